@@ -1,0 +1,1 @@
+"""Body and finger animation from speech."""

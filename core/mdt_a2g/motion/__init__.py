@@ -1,0 +1,1 @@
+"""The skeleton, its rotations and files, clean-up and retargeting."""

@@ -1,0 +1,97 @@
+"""Motion: the animation that every stage hands to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from mdt_a2g.errors import InputError
+from mdt_a2g.files import PathLike
+from mdt_a2g.motion import skeleton
+from mdt_a2g.motion.bvh import Bvh, read_bvh, write_bvh
+from mdt_a2g.motion.kinematics import forward_kinematics
+from mdt_a2g.motion.rotations import orthonormalise
+from mdt_a2g.motion.skeleton import FPS
+
+CENTIMETRES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Poses of the 75-joint skeleton at 30 fps; frame 0 is at the speech's first sample."""
+
+    rotations: np.ndarray  # (T, 75, 3, 3) float32, each in its parent's frame
+    root: np.ndarray  # (T, 3) float32, the hips in metres; Y up, facing +Z, the floor at 0
+
+    @classmethod
+    def rest(cls, frames: int) -> Self:
+        """The T-pose, standing at the origin."""
+        rotations = np.tile(np.eye(3, dtype=np.float32), (frames, len(skeleton.NAMES), 1, 1))
+        return cls(rotations, np.tile(np.float32([0, skeleton.HIP_HEIGHT, 0]), (frames, 1)))
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a BVH file that has BEAT's joints, at any frame rate."""
+        bvh = read_bvh(path)
+        if bvh.names != skeleton.NAMES:
+            raise InputError(f"{path} does not have BEAT's 75 joints")
+        return cls(bvh.rotations, bvh.root / CENTIMETRES).recorded_at(bvh.fps)
+
+    @classmethod
+    def join(cls, parts: Sequence["Motion"]) -> Self:
+        rotations = np.concatenate([part.rotations for part in parts])
+        return cls(rotations, np.concatenate([part.root for part in parts]))
+
+    def save(self, path: PathLike) -> None:
+        """Write a BVH file: BEAT's joints, 30 fps, centimetres, Y up."""
+        if Path(path).suffix.lower() != ".bvh":
+            raise InputError(f"Motion is saved as BVH, so {path} must end in .bvh")
+        offsets = skeleton.OFFSETS * CENTIMETRES
+        tips = {j: offsets[j] for j in range(len(offsets)) if j not in skeleton.PARENTS}
+        root = self.root * CENTIMETRES
+        bvh = Bvh(skeleton.NAMES, skeleton.PARENTS, offsets, tips, self.rotations, root, FPS)
+        write_bvh(bvh, path)
+
+    def __len__(self) -> int:
+        return len(self.root)
+
+    def __getitem__(self, frames: slice | np.ndarray | list[int]) -> Self:
+        return type(self)(self.rotations[frames], self.root[frames])
+
+    def copy(self) -> Self:
+        return type(self)(self.rotations.copy(), self.root.copy())
+
+    def world(self, joints: Sequence[int] | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """World rotations (T, J, 3, 3) and positions (T, J, 3) of `joints`, or of all."""
+        return forward_kinematics(self.rotations, self.root, joints)
+
+    def at(self, seconds: np.ndarray) -> Self:
+        """The poses at any times; the first and the last pose hold beyond the ends."""
+        frames = np.clip(np.asarray(seconds, np.float64) * FPS, 0, len(self) - 1)
+        if np.allclose(frames, frames.round(), rtol=0, atol=1e-3):
+            return self[frames.round().astype(int)]
+        before, after = self[np.floor(frames).astype(int)], self[np.ceil(frames).astype(int)]
+        weight = (frames % 1).astype(np.float32)[:, None]
+        mixed = before.rotations + (after.rotations - before.rotations) * weight[..., None, None]
+        return type(self)(orthonormalise(mixed), before.root + (after.root - before.root) * weight)
+
+    def recorded_at(self, fps: float) -> Self:
+        """These frames, taken to have been recorded at `fps`, at 30 fps."""
+        # Headers round the frame time: 0.008333 means 120 fps, and would drift otherwise.
+        step = (round(fps) if abs(fps / round(fps) - 1) < 5e-4 else fps) / FPS
+        return self.at(np.arange(0, len(self) - 1 + 1e-6, step) / FPS)
+
+    def mirrored(self) -> Self:
+        flip = np.float32([-1, 1, 1])
+        rotations = self.rotations[:, skeleton.OPPOSITE] * np.outer(flip, flip)
+        return type(self)(rotations, self.root * flip)
+
+
+@dataclass(frozen=True, eq=False)
+class Pins:
+    """Poses that generated motion must pass through."""
+
+    frames: np.ndarray  # (K,) whole frames at 30 fps, rising; up to 1 s beyond either end
+    poses: Motion  # K frames

@@ -1,0 +1,156 @@
+"""Rotations as (..., 3, 3) matrices that act on column vectors, and their other forms.
+
+Angles are radians and quaternions are (w, x, y, z). Functions typed with `Array` take numpy
+arrays and torch tensors alike.
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+Array = Any
+
+
+def library_of(array: Array) -> Any:
+    """numpy or torch, whichever made the array."""
+    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
+
+
+def dot(a: Array, b: Array) -> Array:
+    """(..., 3) by (..., 3) to (..., 1). Spelled out: numpy is slow to sum a short axis."""
+    return a[..., :1] * b[..., :1] + a[..., 1:2] * b[..., 1:2] + a[..., 2:] * b[..., 2:]
+
+
+def cross(a: Array, b: Array) -> Array:
+    pairs = ((1, 2), (2, 0), (0, 1))
+    return library_of(a).stack(
+        [a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in pairs], -1
+    )
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / (dot(vectors, vectors) + 1e-20) ** 0.5
+
+
+def inverse(matrices: Array) -> Array:
+    return matrices.swapaxes(-1, -2)
+
+
+def rotate(matrices: Array, vectors: Array) -> Array:
+    x, y, z = (matrices[..., axis] * vectors[..., axis, None] for axis in range(3))
+    return x + y + z
+
+
+def from_axes(x: Array, y: Array) -> Array:
+    """The rotation whose X axis is along `x` and whose Y axis is nearest to `y` (the 6D form)."""
+    x = unit(x)
+    y = unit(y - x * dot(x, y))
+    return library_of(x).stack([x, y, cross(x, y)], -1)
+
+
+def orthonormalise(matrices: Array) -> Array:
+    """Rotations again, after matrices were averaged or predicted."""
+    return from_axes(matrices[..., 0], matrices[..., 1])
+
+
+def from_quaternions(quaternions: np.ndarray) -> np.ndarray:
+    w, x, y, z = np.moveaxis(quaternions, -1, 0)
+    s = 2 / (w * w + x * x + y * y + z * z)
+    entries = [
+        1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w),
+        s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w),
+        s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y),
+    ]  # fmt: skip
+    return np.stack(entries, -1).reshape(*w.shape, 3, 3)
+
+
+def to_quaternions(matrices: np.ndarray) -> np.ndarray:
+    """Unit quaternions with w >= 0."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrices, (-2, -1), (0, 1))
+    # Each row is the quaternion times one of its own components; the largest is the most exact.
+    rows = np.array([
+        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+        [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+        [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+    ])  # fmt: skip
+    largest = np.einsum("ii...->i...", rows).argmax(0)
+    best = np.take_along_axis(rows, largest[None, None], 0)[0]
+    return np.moveaxis(best / np.copysign(np.sqrt((best * best).sum(0)), best[0]), 0, -1)
+
+
+def without_flips(quaternions: np.ndarray) -> np.ndarray:
+    """(T, ..., 4) with each quaternion on the same side as the one before."""
+    flips = np.einsum("...i,...i", quaternions[1:], quaternions[:-1]) < 0
+    flipped = np.logical_xor.accumulate(np.insert(flips, 0, False, axis=0))
+    return np.where(flipped[..., None], -quaternions, quaternions)
+
+
+def from_rotation_vectors(vectors: np.ndarray) -> np.ndarray:
+    half = np.sqrt(dot(vectors, vectors)) / 2
+    return from_quaternions(np.concatenate([np.cos(half), vectors * np.sinc(half / np.pi) / 2], -1))
+
+
+def to_rotation_vectors(matrices: np.ndarray) -> np.ndarray:
+    quaternions = to_quaternions(matrices)
+    w, axis = quaternions[..., :1], quaternions[..., 1:]
+    return axis * 2 / np.sinc(np.arctan2(np.sqrt(dot(axis, axis)), w) / np.pi)
+
+
+def about(axis: str, angles: np.ndarray | float) -> np.ndarray:
+    """Rotations about "X", "Y" or "Z"."""
+    i, j, k = (("XYZ".index(axis) + step) % 3 for step in range(3))
+    matrices = np.zeros((*np.shape(angles), 3, 3), np.result_type(angles, np.float32))
+    matrices[..., i, i] = 1
+    matrices[..., j, j] = matrices[..., k, k] = np.cos(angles)
+    matrices[..., k, j] = np.sin(angles)
+    matrices[..., j, k] = -matrices[..., k, j]
+    return matrices
+
+
+def from_euler(angles: np.ndarray, order: str) -> np.ndarray:
+    """Intrinsic angles, as in BVH: "XYZ" is Rx Ry Rz. Blender names the same order backwards."""
+    first, second, third = (about(axis, angles[..., n]) for n, axis in enumerate(order))
+    return first @ second @ third
+
+
+def to_euler(matrices: np.ndarray, order: str) -> np.ndarray:
+    """(T, ..., 3, 3) to the intrinsic angles of `from_euler`, continuous over T."""
+    i, j, k = ("XYZ".index(axis) for axis in order)
+    sign = 1 if (j - i) % 3 == 1 else -1
+    m = np.moveaxis(matrices, (-2, -1), (0, 1))
+    first = np.arctan2(-sign * m[j, k], m[k, k])
+    second = np.arctan2(sign * m[i, k], np.hypot(m[j, k], m[k, k]))
+    # Solved with the first angle known, so that the three agree even in gimbal lock.
+    sine, cosine = np.sin(first), np.cos(first)
+    third = np.arctan2(
+        sign * cosine * m[j, i] + sine * m[k, i], cosine * m[j, j] + sign * sine * m[k, j]
+    )
+    # Past the pole both outer angles jump by half a turn; the other solution carries on smoothly.
+    crosses_pole = np.cos(np.diff(first, axis=0)) + np.cos(np.diff(third, axis=0)) < 0
+    beyond = np.logical_xor.accumulate(np.insert(crosses_pole, 0, False, axis=0))
+    angles = np.stack([first, second, third], -1)
+    angles[beyond] = np.pi + angles[beyond] * (1, -1, 1)
+    turns = np.round(np.diff(angles, axis=0, prepend=0) / (2 * np.pi)).cumsum(0)
+    return angles - 2 * np.pi * turns
+
+
+def between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The shortest rotation that turns the direction `start` into `end`."""
+    start, end = np.broadcast_arrays(unit(start), unit(end))
+    w, axis = 1 + dot(start, end), cross(start, end)
+    # Opposite directions: any axis at right angles will do.
+    sideways = cross(start, np.eye(3, dtype=start.dtype)[np.abs(start).argmin(-1)])
+    return from_quaternions(np.concatenate([w, np.where(w < 1e-6, sideways, axis)], -1))
+
+
+def angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    chord = np.sqrt(np.einsum("...ij,...ij", a - b, a - b) / 8)
+    return 2 * np.arcsin(np.minimum(chord, 1))
+
+
+def slerp(start: np.ndarray, end: np.ndarray, fraction: np.ndarray | float) -> np.ndarray:
+    """Turn `fraction` (...) of the way; values outside 0 to 1 extrapolate."""
+    turn = to_rotation_vectors(inverse(start) @ end)
+    return start @ from_rotation_vectors(turn * np.asarray(fraction, turn.dtype)[..., None])

@@ -1,0 +1,1 @@
+"""Audio, its features, transcripts, word timing and cues."""

@@ -1,0 +1,34 @@
+"""What is said and when, with the directions that the writer added."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+GESTURES = ("wave", "shrug", "nod", "shake", "laugh", "think", "present")
+# BEAT's eight, in the order of its emotion ids.
+EMOTIONS = ("neutral", "happy", "angry", "sad", "contemptuous", "surprised", "afraid", "disgusted")
+
+Ending = Literal["", "comma", "sentence", "question", "exclamation"]
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str  # lower case, with no punctuation
+    start: float  # seconds into the speech
+    end: float
+    emphasised: bool = False
+    ending: Ending = ""
+
+
+@dataclass(frozen=True)
+class Direction:
+    time: float  # seconds: the start of the word that it goes with
+    name: str  # one of GESTURES or EMOTIONS
+    explicit: bool = True  # written in brackets, not triggered by a word
+
+
+@dataclass(frozen=True)
+class Script:
+    """Timed words and directions, each in order of time."""
+
+    words: tuple[Word, ...] = ()
+    directions: tuple[Direction, ...] = ()
