@@ -45,3 +45,15 @@ def ease(fraction: np.ndarray) -> np.ndarray:
     """The minimum-jerk path from 0 to 1, which a reaching hand follows; flat outside them."""
     x = np.clip(fraction, 0, 1)
     return x**3 * (10 - 15 * x + 6 * x**2)
+
+
+def spread(frames: np.ndarray, values: np.ndarray, length: int, reach: float) -> np.ndarray:
+    """A track that is `values` at `frames`, and eases to the next value or, in `reach`, to 0."""
+    time = np.arange(length)
+    following = np.searchsorted(frames, time)
+    bounds = np.concatenate([[-np.inf], frames, [np.inf]])
+    before, after = bounds[following], bounds[following + 1]
+    span = np.minimum(after - before, reach)
+    weights = 1 - ease(np.stack([time - before, after - time]) / span)
+    neighbours = values[np.clip([following - 1, following], 0, len(frames) - 1)]
+    return np.einsum("nt,nt...->t...", weights.astype(values.dtype), neighbours)

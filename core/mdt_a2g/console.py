@@ -1,0 +1,23 @@
+"""What the command line and the training scripts share."""
+
+import sys
+import warnings
+
+import typer
+from tqdm import tqdm
+
+from mdt_a2g.errors import InputError, Notice
+
+
+def new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def run(app: typer.Typer) -> None:
+    """Run a command; bad input ends it with one line and exit code 1."""
+    warnings.simplefilter("always", Notice)
+    warnings.showwarning = lambda message, *_, **__: tqdm.write(f"Note: {message}", sys.stderr)
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

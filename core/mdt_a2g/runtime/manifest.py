@@ -1,0 +1,59 @@
+"""What a model file says about itself."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from mdt_a2g.errors import InputError
+from mdt_a2g.motion.cues import Gesture
+from mdt_a2g.motion.pose_vectors import PoseLayout
+from mdt_a2g.sampling.samplers import Sampler
+from mdt_a2g.sampling.schedule import Schedule
+
+FORMAT = 1
+
+
+class Style(Struct, frozen=True):
+    name: str
+    description: str = ""
+    # For a model with cues: evenly spaced quantiles of its strokes' top speeds, in m/s.
+    stroke_speeds: list[float] = []
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int
+    name: str
+    licence: str
+    credits: str  # for the training data
+    styles: Annotated[list[Style], Meta(min_length=1)]  # the first is the default
+    emotions: Annotated[list[str], Meta(min_length=1)]  # presets if it has cues, or else learned
+    gestures: list[Gesture]
+    pose: PoseLayout
+    conditions: dict[str, int]  # the channels of "audio" and "text", or of "cues"
+    mean: list[float]  # of the pose's channels, then the conditions'
+    std: list[Annotated[float, Meta(gt=0)]]
+    window: Annotated[int, Meta(ge=8, le=3000)]
+    schedule: Schedule
+    sampler: Sampler  # the default
+    recipe: dict[str, Any]  # how it was trained, for fine-tuning
+
+    def __post_init__(self) -> None:
+        if not len(self.mean) == len(self.std) == self.pose.width + sum(self.conditions.values()):
+            raise ValueError("its normalisation does not fit its channels")
+
+    @property
+    def has_cues(self) -> bool:
+        return "cues" in self.conditions
+
+    def style_number(self, name: str | None) -> int:
+        return _number("style", name, [style.name for style in self.styles])
+
+    def emotion_number(self, name: str | None) -> int:
+        return _number("emotion", name, self.emotions)
+
+
+def _number(kind: str, name: str | None, names: list[str]) -> int:
+    folded = [known.casefold() for known in names]
+    if name and name.strip().casefold() not in folded:
+        raise InputError(f"The model has no {kind} {name!r}; it has {', '.join(names)}")
+    return folded.index(name.strip().casefold()) if name else 0

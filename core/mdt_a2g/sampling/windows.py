@@ -1,0 +1,55 @@
+"""Sequences of any length from a network that sees a fixed window.
+
+The windows overlap and their predictions are cross-faded at every step, so neighbours denoise
+the same frames and come to agree: there is no seam left to hide at the end.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdt_a2g.signals import ease
+
+# (noisy (B, window, D), conditions (B, window, C), step) -> clean (B, window, D)
+Network = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
+
+_BATCH = 12  # windows a call: bounds memory, and sets how often progress is reported
+
+
+@dataclass(frozen=True)
+class Windows:
+    length: int
+    overlap: int
+
+    def count(self, frames: int) -> int:
+        return max(1, -((self.overlap - frames) // (self.length - self.overlap)))
+
+    def covered(self, frames: int) -> int:
+        """The next length that whole windows fill."""
+        return self.count(frames) * (self.length - self.overlap) + self.overlap
+
+
+@dataclass(frozen=True)
+class Windowed:
+    """A denoiser for sequences as long as `conditions`, which whole windows must fill."""
+
+    network: Network
+    conditions: np.ndarray
+    windows: Windows
+    on_windows: Callable[[int], None]  # told how many more are done
+
+    def __call__(self, x: np.ndarray, step: int) -> np.ndarray:
+        length, overlap = self.windows.length, self.windows.overlap
+        fade_in = ease((np.arange(overlap, dtype=np.float32)[:, None] + 0.5) / overlap)
+        starts = np.arange(self.windows.count(len(x))) * (length - overlap)
+        clean = np.empty_like(x)
+        for batch in np.array_split(starts, -(-len(starts) // _BATCH)):
+            frames = batch[:, None] + np.arange(length)
+            predicted = self.network(x[frames], self.conditions[frames], step)
+            for start, window in zip(batch, predicted, strict=True):
+                if start:
+                    window[:overlap] += (clean[start:][:overlap] - window[:overlap]) * (1 - fade_in)
+                clean[start : start + length] = window
+            self.on_windows(len(batch))
+        return clean

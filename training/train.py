@@ -1,0 +1,27 @@
+"""Train a network on a prepared corpus. For several GPUs, start it with `accelerate launch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mdt_a2g import console
+from mdt_a2g.model.recipe import read_recipe
+from mdt_a2g.model.trainer import Trainer
+
+EMBEDDED = Path(__file__).with_name("recipes") / "embedded.toml"
+app = console.new_app()
+
+
+@app.command(help=__doc__)
+def main(
+    prepared: Path,
+    output: Annotated[Path, typer.Option("-o", help="The run's folder; a run in it is resumed.")],
+    recipe: Path = EMBEDDED,
+    changes: Annotated[list[str] | None, typer.Option("--set", help="As training.steps=10.")] = None,
+) -> None:
+    Trainer(read_recipe(recipe, changes or []), prepared, output).train()
+
+
+if __name__ == "__main__":
+    console.run(app)
