@@ -1,1 +1,23 @@
 """Body and finger animation from speech."""
+
+from mdt_a2g.errors import InputError, Notice
+from mdt_a2g.generate import align, generate, idle
+from mdt_a2g.motion.clip import Motion, Pins
+from mdt_a2g.runtime.model import load_model
+from mdt_a2g.sampling.samplers import Sampler
+from mdt_a2g.speech.audio import Speech
+from mdt_a2g.speech.transcript import Transcript
+
+__all__ = [
+    "InputError",
+    "Motion",
+    "Notice",
+    "Pins",
+    "Sampler",
+    "Speech",
+    "Transcript",
+    "align",
+    "generate",
+    "idle",
+    "load_model",
+]

@@ -158,7 +158,8 @@ class MaskedDiffusionTransformer(nn.Module):
         embeddings = zip(self.conditions.values(), tracks, strict=True)
         parts = [self.pose(in_tokens(noisy)), who[:, None].expand(-1, self.tokens, -1)]
         parts += [embed(in_tokens(track)) for embed, track in embeddings]
-        return self.local_attention(self.fuse(torch.cat(parts, -1)))
+        x = self.fuse(torch.cat(parts, -1))
+        return self.local_attention(x) + x if self.config.fusion_residual else self.local_attention(x)
 
     def encode(self, x: Tensor, kept: Tensor | None) -> Tensor:
         """Eq. 5. As in MDT, the shortcut carries the encoder's output, not its input."""

@@ -14,6 +14,7 @@ from mdt_a2g.motion.skeleton import FPS
 
 _USUAL_REACH = 0.1  # metres, and m/s below: they bring each term to about 1
 _USUAL_SPEED = 0.3
+_BRANCHES = skeleton.FINGERS + skeleton.LEGS
 
 
 class Objective(nn.Module):
@@ -24,12 +25,14 @@ class Objective(nn.Module):
     std: Tensor
     fingers: Tensor
     offsets: Tensor
+    chain_channels: Tensor
 
     def __init__(self, network: MaskedDiffusionTransformer, recipe: Recipe, index: Index) -> None:
         super().__init__()
         self.network, self.settings, self.layout = network, recipe.training, recipe.data.pose
-        # The joints from the hips to the wrists and the head, as places in the layout.
-        places = {joint: place for place, joint in enumerate(self.layout.joints)}
+        # The joints from the hips to the wrists and the head, numbered among themselves.
+        chains = [joint for joint in self.layout.joints if joint not in _BRANCHES]
+        places = {joint: place for place, joint in enumerate(chains)}
         self.parents = [places.get(skeleton.PARENTS[joint], -1) for joint in places]
         self.ends = [places[j] for j in (*skeleton.both("Hand"), skeleton.INDEX["Head"])]
         constants = {
@@ -37,8 +40,10 @@ class Objective(nn.Module):
             "mean": index.mean,
             "std": index.std,
             "fingers": self.layout.channels_of(skeleton.FINGERS),
-            "offsets": skeleton.OFFSETS[self.layout.joints],
+            "offsets": skeleton.OFFSETS[chains],
         }
+        channels = torch.tensor(self.layout.channels_of(chains)).nonzero()[:, 0]
+        self.register_buffer("chain_channels", channels, persistent=False)
         for name, values in constants.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
 
@@ -91,8 +96,9 @@ class Objective(nn.Module):
 
     def _points(self, normalised: Tensor) -> Tensor:
         """(..., 3, 3): both wrists against the hips, and a point ahead of the face."""
-        width = self.layout.width
-        local = self.layout.rotations(normalised * self.std[:width] + self.mean[:width])
+        channels = self.chain_channels
+        vectors = normalised.index_select(-1, channels) * self.std[channels] + self.mean[channels]
+        local = self.layout.rotations(vectors)
         origin = torch.zeros_like(normalised[..., :3])
         turns, places = forward_kinematics(
             local, origin, self.ends, parents=self.parents, offsets=self.offsets

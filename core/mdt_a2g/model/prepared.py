@@ -38,6 +38,7 @@ class Index(msgspec.Struct, frozen=True):
     std: list[float]
     takes: list[Take]
     skipped: dict[str, str]  # take: reason
+    words: list[str] = []  # those of its transcripts, the commonest first
     format: Literal[1] = 1
 
 

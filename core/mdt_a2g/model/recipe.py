@@ -34,6 +34,7 @@ class Architecture(Section, frozen=True):
     decoder_blocks: Count = 2
     condition_width: Count = 96  # of each of the audio, text and cue embeddings
     fusion_block: Annotated[int, Meta(ge=0)] = 15  # cross-local attention's tokens; 0 is none
+    fusion_residual: bool = False  # without it a small network learns slowly
     attention_radius: Annotated[int, Meta(ge=0)] = 0  # tokens each side; 0 is all
     masked_shortcut: bool = True
     dropout: Share = 0.1

@@ -50,17 +50,16 @@ class PoseLayout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def rotations(self, vectors: Array) -> Array:
-        """(..., width) to (..., len(joints), 3, 3)"""
-        count = len(self.joints)
-        columns = vectors[..., : count * self.columns * 3]
-        columns = columns.reshape(*vectors.shape[:-1], count, self.columns, 3)
+        """The channels of any J joints, (..., J * columns * 3), to (..., J, 3, 3)."""
+        columns = vectors.reshape(*vectors.shape[:-1], -1, self.columns, 3)
         return from_axes(columns[..., 0, :], columns[..., 1, :])
 
     def decode(self, vectors: np.ndarray) -> Motion:
         motion = Motion.rest(len(vectors))
+        turns = vectors[:, :-3] if self.moves_root else vectors
         for start in range(0, len(vectors), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            motion.rotations[chunk, self.joints] = self.rotations(vectors[chunk])
+            motion.rotations[chunk, self.joints] = self.rotations(turns[chunk])
         if self.moves_root:
             motion.root[:] = vectors[:, -3:]
         return motion

@@ -35,7 +35,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     window: Annotated[int, Meta(ge=8, le=3000)]
     schedule: Schedule
     sampler: Sampler  # the default
-    recipe: dict[str, Any]  # how it was trained, for fine-tuning
+    network: dict[str, Any]  # the architecture, for fine-tuning
 
     def __post_init__(self) -> None:
         if not len(self.mean) == len(self.std) == self.pose.width + sum(self.conditions.values()):

@@ -11,7 +11,7 @@ import numpy as np
 
 from mdt_a2g.signals import ease
 
-# (noisy (B, window, D), conditions (B, window, C), step) -> clean (B, window, D)
+# (noisy (B, window, D), the frame numbers of those windows (B, window), step) -> clean
 Network = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
 
 _BATCH = 12  # windows a call: bounds memory, and sets how often progress is reported
@@ -32,10 +32,9 @@ class Windows:
 
 @dataclass(frozen=True)
 class Windowed:
-    """A denoiser for sequences as long as `conditions`, which whole windows must fill."""
+    """A denoiser for any sequence that whole windows fill."""
 
     network: Network
-    conditions: np.ndarray
     windows: Windows
     on_windows: Callable[[int], None]  # told how many more are done
 
@@ -46,7 +45,7 @@ class Windowed:
         clean = np.empty_like(x)
         for batch in np.array_split(starts, -(-len(starts) // _BATCH)):
             frames = batch[:, None] + np.arange(length)
-            predicted = self.network(x[frames], self.conditions[frames], step)
+            predicted = self.network(x[frames], frames, step)
             for start, window in zip(batch, predicted, strict=True):
                 if start:
                     window[:overlap] += (clean[start:][:overlap] - window[:overlap]) * (1 - fade_in)

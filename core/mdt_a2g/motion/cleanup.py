@@ -1,0 +1,79 @@
+"""What is done by rule to sampled motion. Each function changes it in place."""
+
+import numpy as np
+
+from mdt_a2g.motion import skeleton
+from mdt_a2g.motion.clearance import HUMAN, clear_arms
+from mdt_a2g.motion.clip import Motion, Pins
+from mdt_a2g.motion.limbs import headroom, reach
+from mdt_a2g.motion.rotations import about, from_rotation_vectors, inverse, to_rotation_vectors
+from mdt_a2g.motion.skeleton import INDEX, both
+from mdt_a2g.signals import blur, spread
+
+_ANKLES = np.float32([[-0.125, 0.042, -0.02], [0.125, 0.042, -0.02]])
+_TOES_OUT = about("Y", np.radians(np.float32([-8, 8])))
+_LEG = 0.803 * 0.997  # metres: knees that are soft, not locked
+_SWAY = np.float32([0.07, 1, 0.05])
+
+
+def lean(
+    motion: Motion, chest: np.ndarray, chin: np.ndarray, shoulders: np.ndarray, turn: np.ndarray
+) -> None:
+    """Add a posture; each is in degrees a frame."""
+    rotations = motion.rotations
+    for joints, axis, degrees in (
+        (skeleton.SPINE[1:], "X", chest / 3),
+        (skeleton.HEAD[:3], "X", (chin - chest / 2) / 3),
+        (skeleton.HEAD[:3], "Y", turn / 3),
+        ([INDEX["LeftShoulder"], INDEX["RightArm"]], "Z", shoulders),
+        ([INDEX["RightShoulder"], INDEX["LeftArm"]], "Z", -shoulders),
+    ):
+        if degrees.any():
+            rotations[:, joints] = about(axis, np.radians(degrees))[:, None] @ rotations[:, joints]
+
+
+def keep_hands_out(motion: Motion) -> None:
+    arm = both("Shoulder", "Arm", "ForeArm", "Hand", "HandMiddle1", "HandMiddle4", "HandThumb4")
+    turns, places = motion.world([INDEX["Spine2"], INDEX["Neck"], *arm])
+    arms = places[:, 2:].reshape(len(motion), 2, -1, 3)[:, :, 1:]
+    upper, lower = clear_arms(HUMAN, motion.root, places[:, 1], turns[:, 0, :, 0], arms)
+    chain = turns[:, 2:].reshape(len(motion), 2, -1, 3, 3)[:, :, :4]
+    chain[:, :, 1] = upper @ chain[:, :, 1]
+    chain[:, :, 2] = lower @ chain[:, :, 2]
+    local = inverse(chain[:, :, :-1]) @ chain[:, :, 1:]
+    motion.rotations[:, both("Arm", "ForeArm", "Hand")] = local.reshape(len(motion), 6, 3, 3)
+
+
+def hold_the_spot(motion: Motion) -> None:
+    """For a model that steps about: leave only the sway that planted feet allow."""
+    motion.root[:] = _SWAY * np.tanh((motion.root - blur(motion.root, 45)) / _SWAY)
+    hips = motion.rotations[:, 0]
+    heading = np.unwrap(np.arctan2(hips[:, 0, 2], hips[:, 2, 2]))
+    hips[:] = about("Y", -blur(heading, 20)) @ hips
+
+
+def plant_feet(motion: Motion) -> None:
+    """Stand on fixed feet, with the hips as high as the legs allow."""
+    thighs, shins, feet = both("UpLeg"), both("Leg"), both("Foot")
+    _, hips = motion.world(thighs)
+    pelvis = motion.rotations[:, :1]
+    rise = headroom(hips, _ANKLES, _LEG)
+    motion.root[:, 1] += rise
+    hips[..., 1] += rise[:, None]
+    knees = hips + skeleton.OFFSETS[shins]
+    upper, lower = reach(hips, knees, knees + skeleton.OFFSETS[feet], _ANKLES, _TOES_OUT[..., 0])
+    thigh, shin = upper @ _TOES_OUT, lower @ _TOES_OUT
+    motion.rotations[:, skeleton.LEGS] = np.eye(3)
+    motion.rotations[:, thighs] = inverse(pelvis) @ thigh
+    motion.rotations[:, shins] = inverse(thigh) @ shin
+    motion.rotations[:, feet] = inverse(shin) @ _TOES_OUT
+
+
+def meet_pins(motion: Motion, pins: Pins, within: float) -> None:
+    """Take up what sampling and the other rules left between the motion and its pins."""
+    there = motion[pins.frames]
+    misses = to_rotation_vectors(inverse(there.rotations) @ pins.poses.rotations)
+    turns = spread(pins.frames, misses, len(motion), within)
+    near = turns.any((1, 2))
+    motion.rotations[near] = motion.rotations[near] @ from_rotation_vectors(turns[near])
+    motion.root[:] += spread(pins.frames, pins.poses.root - there.root, len(motion), within)

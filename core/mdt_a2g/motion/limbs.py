@@ -1,0 +1,33 @@
+"""Two-bone inverse kinematics, for arms and legs."""
+
+import numpy as np
+
+from mdt_a2g.motion.rotations import between, cross, dot, from_rotation_vectors, rotate, unit
+
+
+def reach(
+    base: np.ndarray, middle: np.ndarray, end: np.ndarray, target: np.ndarray, hinge: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The world rotations to add to the upper and the lower bone, to bring `end` to `target`.
+
+    All are (..., 3). The limb keeps the plane that it is bent in. If it is straight, it folds its
+    lower bone about `hinge`. A target that is too far is pointed at.
+    """
+    upper, lower = middle - base, end - middle
+    lengths = np.sqrt(dot(upper, upper) * dot(lower, lower))
+    axis = unit(cross(upper, lower) / lengths + 0.02 * hinge)
+    bend = np.arctan2(dot(cross(upper, lower), axis), dot(upper, lower))
+    span = dot(target - base, target - base) - dot(upper, upper) - dot(lower, lower)
+    fold = from_rotation_vectors(axis * (np.arccos(np.clip(span / (2 * lengths), -1, 1)) - bend))
+    swing = between(upper + rotate(fold, lower), target - base)
+    return swing, swing @ fold
+
+
+def headroom(hips: np.ndarray, ankles: np.ndarray, length: np.ndarray | float) -> np.ndarray:
+    """(T,) how far the hip joints (T, 2, 3) can rise before a leg of `length` leaves its ankle."""
+    away = hips - ankles
+    upright = np.sqrt(np.maximum(np.square(length) - away[..., 0] ** 2 - away[..., 2] ** 2, 0))
+    rooms = upright - away[..., 1]
+    # A smooth minimum, as the hips would jolt when the weight changes legs.
+    softness = 0.004 * np.mean(length)
+    return rooms.mean(1) - np.hypot((rooms[:, 0] - rooms[:, 1]) / 2, softness)

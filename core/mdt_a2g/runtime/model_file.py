@@ -1,0 +1,84 @@
+"""A model file: a zip of a manifest, ONNX graphs and plain arrays. It holds no code or pickle."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from mdt_a2g.errors import InputError
+from mdt_a2g.files import PathLike, atomic_output
+from mdt_a2g.runtime.manifest import FORMAT, Manifest
+
+EMBEDDED = Path(__file__).parents[1] / "embedded.a2g"
+DENOISER = "denoiser.onnx"
+SPEECH_ENCODER = "speech_encoder.onnx"
+_MANIFEST = "manifest.json"
+_LARGEST = 2**31  # bytes in a member: ONNX's own limit
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+
+    def member(self, name: str) -> bytes:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                # Members are stored as they are, so none can unpack to more than the file holds.
+                if archive.getinfo(name).file_size > min(_LARGEST, self.path.stat().st_size):
+                    raise self.damaged(f"its {name} is too large")
+                return archive.read(name)
+        except OSError as error:
+            raise InputError(f"Cannot read the model {self.path}: {error.strerror}") from error
+        except KeyError as error:
+            raise self.damaged(f"it has no {name}") from error
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+            raise self.damaged(str(error)) from error
+
+    def size(self, name: str) -> int:
+        with zipfile.ZipFile(self.path) as archive:
+            return sum(entry.file_size for entry in archive.filelist if entry.filename == name)
+
+    def array(self, name: str) -> np.ndarray:
+        content = io.BytesIO(self.member(f"{name}.npy"))
+        try:
+            return np.lib.format.read_array(content, allow_pickle=False)
+        except (ValueError, MemoryError) as error:
+            raise self.damaged(f"its {name} is not a plain array") from error
+
+    def manifest(self) -> Manifest:
+        content = self.member(_MANIFEST)
+        try:
+            if (version := msgspec.json.decode(content, type=_Header).format) > FORMAT:
+                raise InputError(f"{self.path} has the newer format {version}; update MDT-A2G")
+            return msgspec.json.decode(content, type=Manifest)
+        except msgspec.DecodeError as error:
+            raise self.damaged(str(error)) from error
+
+    def damaged(self, cause: str) -> InputError:
+        return InputError(f"{self.path} is damaged or is not an MDT-A2G model: {cause}")
+
+
+def read_manifest(path: PathLike | None = None) -> Manifest:
+    return ModelFile(Path(path or EMBEDDED)).manifest()
+
+
+def write_model_file(
+    path: PathLike, manifest: Manifest, members: Mapping[str, bytes | np.ndarray]
+) -> None:
+    with atomic_output(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), msgspec.json.encode(manifest))
+        for name, content in members.items():
+            if isinstance(content, np.ndarray):
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                    np.lib.format.write_array(member, content, allow_pickle=False)
+            else:
+                archive.writestr(zipfile.ZipInfo(name), content)

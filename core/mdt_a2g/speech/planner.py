@@ -1,0 +1,147 @@
+"""The rules that decide when and how much to move; the network decides how.
+
+Gesture comes in phrases: the hands rise just before the voice, strike ahead of the stressed
+syllables, hold between them, and settle in a long pause. Lengths are in frames.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdt_a2g.motion.cues import Performance, Plan
+from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.signals import blur, ease, erode
+from mdt_a2g.speech.moods import Mood
+from mdt_a2g.speech.phrases import EMPHASIS, Phrase
+
+_LEAD = 3  # a stroke is fastest 100 ms before its syllable is loudest
+_STROKE_GAP = 11
+_STROKE_WIDTH = 3.2
+_NOD_GAP = 16
+_TRAVEL = 18  # to raise or to drop a hand
+_TRAVEL_METRES = 0.24
+_SETTLING_PAUSE = 36  # in a longer pause the hands drop
+_HOLD_AFTER = 6  # before they do
+_RESTING_SPEED = 0.02  # m/s
+_HOLDING_SPEED = 0.05
+_RESTING_HEAD = 0.04  # radians a second
+_TALKING_HEAD = 0.12
+
+
+@dataclass(frozen=True)
+class Brief:
+    """Everything but the speech that shapes a plan. Tracks have one value a frame."""
+
+    stroke_speeds: Sequence[float]  # the style's quantiles
+    energy: np.ndarray  # 0 is restrained, 1 is as captured and 2 is theatrical
+    mood: Mood
+    performances: Sequence[Performance]
+    pinned: np.ndarray  # bool: near a pose that the user fixed
+    line: slice  # the frames that are kept; the hands are at rest on either side
+
+
+def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Generator) -> Plan:
+    frames = len(brief.energy)
+    # Chance is tied to time, so that a small change in the sound changes only that moment.
+    dice = random.random((frames // FPS + 1, 4)).repeat(FPS, 0)
+    energy, mood = (0.3 + 0.7 * brief.energy) * brief.mood.energy, brief.mood
+    raised, speed = np.zeros((frames, 2), bool), np.zeros((frames, 2))
+    nods, talking = np.zeros(frames), np.zeros(frames)
+    last_stroke = last_nod = -FPS
+
+    for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
+        at, (side, pair, rest, calm) = phrase.start, dice[phrase.start]
+        hands = _hands(side, pair / (mood.two_handed[at] * energy[at] ** 0.5))
+        emphatic = phrase.stress.max() >= EMPHASIS
+        if emphatic or energy[at] > 0.75 * dice[phrase.stop - 1, 3]:
+            until = _lowering(phrase, following, rest * energy[at])
+            raised[max(at - _LEAD, 0) : until] |= hands > 0.2
+        talking[at : phrase.stop] = 1
+
+        threshold = 0.3 + 0.35 * calm * mood.holds[at] / energy[at] ** 0.5
+        gap = _STROKE_GAP / mood.tempo[at]
+        for frame, stress in _strongest(phrase, gap, threshold, last_stroke):
+            top = _stroke_speed(stress, brief.stroke_speeds) * energy[frame]
+            lead = 1 if stress >= EMPHASIS else _LEAD
+            _add_bump(speed, frame - lead, _STROKE_WIDTH / mood.tempo[frame] ** 0.5, top * hands)
+            last_stroke = frame
+        for frame, stress in _strongest(phrase, _NOD_GAP, 0.55, last_nod):
+            _add_bump(nods, frame - _LEAD + 1, 2.2, 0.55 * min(stress, 1.8) * energy[frame] ** 0.5)
+            last_nod = frame
+
+    lift = _lift(raised, brief)
+    travel = np.abs(np.gradient(lift, axis=0)) * _TRAVEL_METRES * FPS
+    baseline = _RESTING_SPEED + (_HOLDING_SPEED - _RESTING_SPEED) * lift
+    wrists = np.maximum(speed * (0.35 + 0.65 * lift), travel) + baseline
+    head = _RESTING_HEAD + _TALKING_HEAD * blur(talking, 4) + 0.9 * nods
+    return Plan(wrists, _unless_pinned(2 * lift - 1, brief), nods, head, brief.performances)
+
+
+def plan_listening(heard: Sequence[Phrase], brief: Brief, random: np.random.Generator) -> Plan:
+    """Stands at ease, and nods now and then as the other speaker ends a thought."""
+    frames = len(brief.energy)
+    nods = np.zeros(frames)
+    last_nod = -10 * FPS
+    for phrase in heard:
+        if phrase.stop - last_nod > 3 * FPS and random.random() < (0.7 if phrase.ending else 0.3):
+            for delay, speed in ((4, 0.6), (17, 0.35)):
+                _add_bump(nods, phrase.stop + delay, 2.5, speed)
+            last_nod = phrase.stop
+    stirring = np.exp(4 * blur(random.normal(size=frames), 20))
+    wrists = np.outer(stirring, [_RESTING_SPEED] * 2)
+    lift = _unless_pinned(np.full((frames, 2), -1.0), brief)
+    return Plan(wrists, lift, nods, _RESTING_HEAD * stirring + 0.9 * nods)
+
+
+def _hands(side: float, pair: float) -> np.ndarray:
+    """Each hand's share of a phrase's strokes; with none it hangs. Most people lead right."""
+    other = 0.95 if pair < 0.45 else 0.35 if pair < 0.68 else 0.08
+    return np.array([1, other] if side < 0.65 else [other, 1])
+
+
+def _lowering(phrase: Phrase, following: Phrase | None, chance: float) -> int:
+    """The frame at which the hands are half way down, unless the next phrase needs them."""
+    if following is None or following.start - phrase.stop > _SETTLING_PAUSE:
+        return phrase.stop + _TRAVEL // 2 + _HOLD_AFTER * (2 if phrase.ending == "question" else 1)
+    if phrase.ending == "sentence" and chance < 0.45:
+        return phrase.stop - 2
+    return following.start + 2
+
+
+def _strongest(phrase: Phrase, gap: float, threshold: float, last: int) -> list[tuple[int, float]]:
+    """The most stressed syllables that are `gap` apart. Stillness sets off an emphasis."""
+    chosen: dict[int, float] = {}
+    for place in np.argsort(-phrase.stress, kind="stable"):
+        frame, stress = int(phrase.syllables[place]), float(phrase.stress[place])
+        room = all(abs(frame - f) >= gap * (1 + (s >= EMPHASIS) / 2) for f, s in chosen.items())
+        if stress >= EMPHASIS or (room and frame - last >= gap and (stress > threshold or not chosen)):
+            chosen[frame] = stress
+    return sorted(chosen.items())
+
+
+def _stroke_speed(stress: float, quantiles: Sequence[float]) -> float:
+    if stress >= EMPHASIS:
+        return 1.5 * quantiles[-1]
+    return float(np.interp(stress, np.linspace(0.3, 1.35, len(quantiles)), quantiles))
+
+
+def _add_bump(track: np.ndarray, centre: int, width: float, height: float | np.ndarray) -> None:
+    frames = np.arange(max(centre - 12, 0), min(centre + 13, len(track)))
+    track[frames] += np.multiply.outer(np.exp(-0.5 * ((frames - centre) / width) ** 2), height)
+
+
+def _lift(raised: np.ndarray, brief: Brief) -> np.ndarray:
+    """(T, 2) from 0 for a hanging hand to 1, with time left to start and end the line at ease."""
+    free = np.zeros(len(raised), bool)
+    free[brief.line.start + _TRAVEL // 2 : brief.line.stop - _TRAVEL // 2 - 1] = True
+    raised = raised & (free | brief.pinned)[:, None]
+    # A hand neither drops nor rises for a moment only.
+    raised = erode(~erode(~raised, 8), 8)
+    raised = ~erode(~erode(raised, 6), 6)
+    kernel = np.diff(ease(np.linspace(0, 1, _TRAVEL + 2)))
+    return np.stack([np.convolve(hand, kernel, "same") for hand in raised.T], 1)
+
+
+def _unless_pinned(lift: np.ndarray, brief: Brief) -> np.ndarray:
+    return lift * (1 - blur(brief.pinned, 3))[:, None]

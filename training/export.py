@@ -1,0 +1,21 @@
+"""Write a run's averaged weights as a model file for the add-on."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mdt_a2g import console
+from mdt_a2g.model.checkpoints import read_checkpoint
+from mdt_a2g.model.export import export
+
+app = console.new_app()
+
+
+@app.command(help=__doc__)
+def main(run: Path, output: Annotated[Path, typer.Option("-o", help="As studio.a2g.")]) -> None:
+    export(read_checkpoint(run), output)
+
+
+if __name__ == "__main__":
+    console.run(app)
