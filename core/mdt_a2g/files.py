@@ -1,11 +1,44 @@
-"""Output files that are either whole or absent."""
+"""Text files as people save them, and output files that are either whole or absent."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import charset_normalizer
+
+from mdt_a2g.errors import InputError
+
 PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 50_000_000
+_DOCUMENTS = {
+    b"PK\x03\x04": "a Word or other office document",
+    b"\xd0\xcf\x11\xe0": "a Word document",
+    b"{\\rtf": "a rich text document",
+    b"%PDF": "a PDF",
+}
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_ENCODINGS += ["cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}") from error
+    if len(content) > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for text")
+    for signature, kind in _DOCUMENTS.items():
+        if content.startswith(signature):
+            raise InputError(f"{path} is {kind}; save it as plain text")
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError(f"{path} is not a text file")
+    if not text.strip():
+        raise InputError(f"{path} is empty")
+    return text
 
 
 @contextmanager

@@ -34,6 +34,30 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
     return torch.cat([angles.cos(), angles.sin()], -1)
 
 
+class Basis(nn.Module):
+    """The principal components of a token's poses, fixed before training. Not in the paper.
+
+    Most directions of a noisy token hold nothing but noise, and a small network spends thousands
+    of steps learning to ignore them.
+    """
+
+    def __init__(self, channels: int, components: int) -> None:
+        super().__init__()
+        self.directions = nn.Parameter(torch.eye(channels, components), requires_grad=False)
+        self.spreads = nn.Parameter(torch.ones(components), requires_grad=False)
+
+    def fit(self, tokens: Tensor) -> None:
+        variances, directions = torch.linalg.eigh(tokens.T @ tokens / len(tokens))
+        self.directions.copy_(directions.flip(1)[:, : len(self.spreads)])
+        self.spreads.copy_(variances.flip(0)[: len(self.spreads)].clamp(min=0).sqrt())
+
+    def analyse(self, tokens: Tensor) -> Tensor:
+        return tokens @ (self.directions * (self.spreads / 2).clamp(max=2))
+
+    def synthesise(self, components: Tensor) -> Tensor:
+        return components @ (self.directions * self.spreads).T
+
+
 class CrossLocalAttention(nn.Module):
     """DSG+'s attention with no weights: a token sees its own block so far, and the one before.
 
@@ -107,10 +131,12 @@ class MaskedDiffusionTransformer(nn.Module):
         self.time = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
         self.style = nn.Embedding(1 + inputs.styles, width)
         self.emotion = nn.Embedding(1 + inputs.emotions, width)
-        self.pose = nn.Linear(group * inputs.pose, width)
+        self.basis = Basis(group * inputs.pose, config.components) if config.components else None
+        channels = config.components or group * inputs.pose
+        self.pose = nn.Linear(channels, width)
         self.conditions = nn.ModuleDict({
-            name: nn.Linear(group * channels, config.condition_width)
-            for name, channels in inputs.conditions.items()
+            name: nn.Linear(group * size, config.condition_width)
+            for name, size in inputs.conditions.items()
         })  # fmt: skip
         self.fuse = nn.Linear(3 * width + len(self.conditions) * config.condition_width, width)
         block = config.fusion_block
@@ -124,7 +150,7 @@ class MaskedDiffusionTransformer(nn.Module):
             nn.ModuleList(Block(config, tokens) for _ in range(depth))
             for depth in (config.encoder_blocks, config.side_blocks, config.decoder_blocks)
         )
-        self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, group * inputs.pose))
+        self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, channels))
         for parameter in self.output[1].parameters():
             nn.init.zeros_(parameter)
         for embedding in (self.style, self.emotion):
@@ -142,7 +168,8 @@ class MaskedDiffusionTransformer(nn.Module):
         x = self.encode(self.fused(noisy, conditions, step, style, emotion), kept)
         for block in self.decoder:
             x = block(x)
-        return self.output(x).reshape(noisy.shape)
+        x = self.output(x)
+        return (self.basis.synthesise(x) if self.basis else x).reshape(noisy.shape)
 
     def fused(
         self, noisy: Tensor, conditions: Tensor, step: Tensor, style: Tensor, emotion: Tensor
@@ -156,7 +183,8 @@ class MaskedDiffusionTransformer(nn.Module):
         who = torch.cat([self.style(style) + time, self.emotion(emotion) + time], -1)
         tracks = conditions.split(list(self.inputs.conditions.values()), -1)
         embeddings = zip(self.conditions.values(), tracks, strict=True)
-        parts = [self.pose(in_tokens(noisy)), who[:, None].expand(-1, self.tokens, -1)]
+        poses = self.basis.analyse(in_tokens(noisy)) if self.basis else in_tokens(noisy)
+        parts = [self.pose(poses), who[:, None].expand(-1, self.tokens, -1)]
         parts += [embed(in_tokens(track)) for embed, track in embeddings]
         x = self.fuse(torch.cat(parts, -1))
         return self.local_attention(x) + x if self.config.fusion_residual else self.local_attention(x)

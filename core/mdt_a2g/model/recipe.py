@@ -26,6 +26,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 class Architecture(Section, frozen=True):
     window: Count = 300  # frames
     frames_per_token: Count = 1
+    components: Annotated[int, Meta(ge=0)] = 0  # principal components of a token; 0 is no basis
     width: Count = 384
     heads: Count = 4
     feed_forward: Count = 1024

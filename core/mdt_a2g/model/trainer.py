@@ -23,6 +23,7 @@ from mdt_a2g.model.prepared import read_index
 from mdt_a2g.model.recipe import Recipe, Training
 
 _LOG_EVERY = 50
+_BASIS_CROPS = 600
 _VALIDATION_BATCHES = 8
 _OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq")
 
@@ -45,7 +46,7 @@ class Trainer:
         unused = DistributedDataParallelKwargs(find_unused_parameters=self.settings.passes == "full")
         self.accelerator = Accelerator(
             cpu=not on_gpu,
-            mixed_precision="bf16" if on_gpu and torch.cuda.is_bf16_supported() else "no",
+            mixed_precision="bf16" if _has_fast_bf16() else "no",
             log_with="tensorboard",
             project_dir=str(output),
             kwargs_handlers=[unused],
@@ -56,13 +57,22 @@ class Trainer:
         self.share = self.settings.batch // shares
 
         torch.manual_seed(self.settings.seed)
-        self.network = self.run.new_network().to(self.accelerator.device)
+        self.network = self.run.new_network()
+        if self.network.basis:
+            self.network.basis.fit(self._sample_of_tokens())
+        self.network.to(self.accelerator.device)
         self.ema = copy.deepcopy(self.network).requires_grad_(False)
         self.optimiser = torch.optim.AdamW(
             self.network.parameters(), weight_decay=self.settings.weight_decay, fused=True
         )
         if (output / checkpoints.FILE_NAME).exists():
             self._resume(checkpoints.read_checkpoint(output))
+
+    def _sample_of_tokens(self) -> Tensor:
+        index, width = self.run.index, self.run.index.data.pose.width
+        crops = next(self.crops.batches([[0]], _BASIS_CROPS, torch.device("cpu"))).frames
+        poses = (crops[..., :width] - torch.tensor(index.mean[:width])) / torch.tensor(index.std[:width])
+        return poses.reshape(-1, width * self.run.recipe.network.frames_per_token)
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
         """Take these weights as the starting point, unless a checkpoint was resumed."""
@@ -161,6 +171,12 @@ class Trainer:
         }
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
         self.run = msgspec.structs.replace(self.run, step=saved.step)
+
+
+def _has_fast_bf16() -> bool:
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _identity(run: Run) -> tuple[object, ...]:

@@ -4,10 +4,8 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
-import charset_normalizer
 import msgspec
 import pysubs2
 from praatio import textgrid
@@ -15,21 +13,12 @@ from praatio.utilities import textgrid_io
 from praatio.utilities.errors import PraatioException
 
 from mdt_a2g.errors import InputError
-from mdt_a2g.files import PathLike, atomic_output
+from mdt_a2g.files import PathLike, atomic_output, read_text
 from mdt_a2g.speech.script import Script
 
 SUFFIXES = (".TextGrid", ".json", ".srt", ".vtt", ".txt")  # the most exact timing first
-MAX_BYTES = 50_000_000
 MAX_CHARACTERS = 500_000  # about nine hours of speech
 
-_DOCUMENTS = {
-    b"PK\x03\x04": "a Word or other office document",
-    b"\xd0\xcf\x11\xe0": "a Word document",
-    b"{\\rtf": "a rich text document",
-    b"%PDF": "a PDF",
-}
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-_ENCODINGS += ["cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
 _SILENCES = ("", "sil", "sp", "spn")
 
 
@@ -70,22 +59,7 @@ class Transcript:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        try:
-            with Path(path).open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}") from error
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a transcript")
-        for signature, kind in _DOCUMENTS.items():
-            if content.startswith(signature):
-                raise InputError(f"{path} is {kind}; save it as plain text")
-        decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
-        if decoded is None or "\0" in (text := str(decoded)):
-            raise InputError(f"{path} is not a text file")
-        if not text.strip():
-            raise InputError(f"{path} is empty")
-        return cls.from_text(text, str(path))
+        return cls.from_text(read_text(path), str(path))
 
     def excerpt(self, start: float, speed: float = 1.0) -> Self:
         """For speech that begins `start` seconds into the recording, and is played at `speed`."""
@@ -145,7 +119,10 @@ def _whisper_passages(text: str) -> Iterator[Passage]:
 
 def _subtitle_passages(text: str) -> Iterator[Passage]:
     above = None
-    for event in pysubs2.SSAFile.from_string("\n".join(text.splitlines()), "vtt"):
+    kind = "vtt" if "WEBVTT" in text[:20] else "srt"
+    if not (events := pysubs2.SSAFile.from_string("\n".join(text.splitlines()), kind)):
+        raise ValueError("none of its captions can be read")
+    for event in events:
         shown = re.sub(r"<[^>]*>|\n\s*NOTE\b.*", "", event.plaintext, flags=re.DOTALL)
         lines = [line.strip() for line in html.unescape(shown).splitlines() if line.strip()]
         # Rolling captions show the last line again at the top of the next cue.

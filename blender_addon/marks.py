@@ -1,0 +1,50 @@
+"""Poses that the animator has marked, which every take must hit."""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from mdt_a2g import InputError, Motion
+from mdt_a2g.motion.rigs import roles
+from mdt_a2g.motion.rigs.controls import Controls
+from mdt_a2g.motion.rigs.retarget import capture
+from mdt_a2g.motion.rigs.rig import BonePose
+
+from . import armatures
+from .compat import Blender
+
+
+class Mark(msgspec.Struct):
+    """Kept twice: on the 75 joints to steer the model, and on the rig's bones to be hit exactly."""
+
+    rotations: list
+    root: list
+    bones: dict[str, tuple[list, list]]
+    format: Literal[1] = 1
+
+    def motion(self) -> Motion:
+        return Motion(np.float32(self.rotations), np.float32(self.root))
+
+    def pose(self, bone: str) -> BonePose:
+        return BonePose(*map(np.float32, self.bones[bone]))
+
+
+def mark_present_pose(armature: Blender, frame: int) -> None:
+    anatomy = armatures.read_anatomy(armature)
+    motion = capture(anatomy, armatures.present_moves(armature, list(anatomy.bones.values())))
+    keyed = Controls(anatomy, roles.PARTS).keyed
+    poses = {name: armatures.present_pose(armature.pose.bones[name]) for name in keyed}
+    bones = {name: (pose.rotation.tolist(), pose.location.tolist()) for name, pose in poses.items()}
+    mark = Mark(motion.rotations.tolist(), motion.root.tolist(), bones)
+    entries = armature.a2g.marks
+    entry = next((entry for entry in entries if entry.frame == frame), None) or entries.add()
+    entry.name, entry.frame, entry.pose = str(frame), frame, msgspec.json.encode(mark).decode()
+
+
+def marks_between(armature: Blender, first: int, last: int) -> dict[int, Mark]:
+    entries = [entry for entry in armature.a2g.marks if first <= entry.frame <= last]
+    try:
+        return {entry.frame: msgspec.json.decode(entry.pose, type=Mark) for entry in entries}
+    except msgspec.DecodeError as error:
+        raise InputError(f"A marked pose of {armature.name!r} is from a newer version") from error

@@ -1,0 +1,116 @@
+"""Hears strips through Blender's own mixer, which honours trims, retiming and packed sound."""
+
+from collections.abc import Collection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import bpy
+import numpy as np
+
+from mdt_a2g import InputError, Speech
+from mdt_a2g.speech.audio import check_length
+
+from . import compat, strips
+from .compat import Blender, Strip
+
+_USUAL_RATE = 48_000
+
+
+def find_sound(scene: bpy.types.Scene, name: str) -> Strip:
+    """The sound strip of this name, or the one that goes with the movie strip of this name."""
+    strip = next((strip for strip in compat.all_strips(scene) if strip.name == name), None)
+    if strip is None:
+        raise InputError(f"There is no strip named {name!r}")
+    if strip.type == "SOUND":
+        return strip
+    if strip.type == "MOVIE":
+        sounds = [other for other in strips.sound_strips(scene) if other.sound]
+        same = [other for other in sounds if strips.source_path(other) == strips.source_path(strip)]
+        if same:
+            start = compat.strip_span(strip)[0]
+            return min(same, key=lambda other: abs(compat.strip_span(other)[0] - start))
+    raise InputError(f"The strip {name!r} has no audio track")
+
+
+def speech_of(scene: bpy.types.Scene, strip: Strip) -> Speech:
+    name = f"The strip {strip.name!r}"
+    if strip.sound is None:
+        raise InputError(f"{name} has no sound")
+    path = strips.source_path(strip)
+    # The mixer plays a missing file as silence, and says nothing.
+    if not strip.sound.packed_file and not path.is_file():
+        raise InputError(f"The sound file of {strip.name!r} is missing: {path}")
+    start, stop = strips.heard_span(strip)
+    check_length((stop - start) / strips.frame_rate(scene), name)
+    samples, rate = mix(scene, [strip], start, stop)
+    if not samples.any() and not strip.sound.packed_file:
+        strips.remove_strip(scene, strips.add_strip(scene, path, start))  # names any damage
+    return Speech.from_samples(samples, rate, name)
+
+
+def mix(
+    scene: bpy.types.Scene, sounds: Collection[Strip], start: int, stop: int
+) -> tuple[np.ndarray, int]:
+    """Mono samples and their rate: the source's own, since the mixer is slow to resample."""
+    rate = max(strip.sound.samplerate for strip in sounds) or _USUAL_RATE
+    rate = min(max(rate, 8000), 192_000)
+    copy = scene.copy()
+    try:
+        _empty(copy)
+        _keep_only(copy.sequence_editor, {strip.name for strip in sounds})
+        for strip in compat.top_strips(copy.sequence_editor):  # sound before frame 0 is cut
+            compat.shift_strip(strip, -start)
+        copy.frame_start, copy.frame_end = 0, stop - start - 1
+        samples = _render(copy, rate)
+    finally:
+        bpy.data.scenes.remove(copy)
+    return samples[: round((stop - start) / strips.frame_rate(scene) * rate)], rate
+
+
+def _empty(scene: Blender) -> None:
+    """Objects would be evaluated for nothing, and speakers would be heard."""
+    action = scene.animation_data and scene.animation_data.action
+    scene.animation_data_clear()
+    if action and not action.users:  # the copy of the scene got a copy of it
+        bpy.data.actions.remove(action)
+    for members in (scene.collection.children, scene.collection.objects):
+        for member in list(members):
+            members.unlink(member)
+    scene.background_set = scene.camera = None
+    scene.audio_volume = 1
+    compat.unmute(scene)
+
+
+def _keep_only(holder: Blender, names: set[str]) -> None:
+    """Gestures follow the voice, not its place in the mix, so levels and mutes are reset."""
+    held = compat.top_strips(holder)
+    for channel in holder.channels:
+        channel.mute = False
+    for name in held.keys():  # noqa: SIM118 (a copy; removing a strip also removes its effects)
+        if (strip := held.get(name)) is None:
+            continue
+        if strip.type == "META":
+            _keep_only(strip, names)
+        elif name in names:
+            strip.volume, strip.pan = 1, 0
+        else:
+            held.remove(strip)
+            continue
+        strip.mute = False
+
+
+def _render(scene: Blender, rate: int) -> np.ndarray:
+    scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = rate, "MONO"
+    known = bpy.ops.sound.mixdown.get_rna_type().properties  # type: ignore[attr-defined]
+    wanted = {"container": "WAV", "codec": "PCM", "format": "F32", "mixrate": rate, "channels": "MONO"}
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "speech.wav")
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            options: Blender = {name: value for name, value in wanted.items() if name in known}
+            bpy.ops.sound.mixdown(filepath=str(path), relative_path=False, **options)
+        content = path.read_bytes() if path.exists() else b""
+    start = content.find(b"data") + 8
+    declared = int.from_bytes(content[start - 4 : start], "little")
+    if start < 8 or not 0 < declared <= len(content) - start:
+        raise InputError("Blender could not mix the sound: the disk is full, or it has no audio support")
+    return np.frombuffer(content, "<f4", declared // 4, start)

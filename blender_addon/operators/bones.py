@@ -1,0 +1,108 @@
+"""Editing a character's bone map."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import StringProperty
+
+from ..compat import Blender
+from ..settings import active_rig
+from . import Action, FileAction
+
+
+def _presets() -> Path:
+    package = __package__.rpartition(".")[0]
+    return Path(bpy.utils.extension_path_user(package, path="bone_maps", create=True))
+
+
+class MapBone(Action):
+    """Choose the bone for this body part"""
+
+    bl_idname = "a2g.map_bone"
+    bl_label = "Choose Bone"
+
+    role: StringProperty(description="One of the 75 joints' names", options={"HIDDEN"})
+    bone: StringProperty(name="Bone", description="The rig's bone; empty for none")
+
+    def invoke(self, context: Blender, event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self)
+
+    def draw(self, context: Blender) -> None:
+        self.layout.prop_search(self, "bone", active_rig(context).data, "bones")
+
+    def act(self, context: Blender) -> None:
+        from mdt_a2g import InputError
+        from mdt_a2g.motion.rigs import roles
+        from mdt_a2g.motion.rigs.bone_map import BoneMap
+
+        from .. import armatures
+
+        armature = active_rig(context)
+        if self.role not in roles.ALL:
+            raise InputError(f"{self.role!r} is not a body part that can be mapped")
+        if self.bone and self.bone not in armature.data.bones:
+            raise InputError(f"{armature.name!r} has no bone named {self.bone!r}")
+        bones = armatures.survey(armature).bone_map.bones
+        kept = {role: bone for role, bone in bones.items() if role != self.role and bone != self.bone}
+        chosen = {self.role: self.bone} if self.bone else {}
+        armatures.store_bone_map(armature, BoneMap(family="Edited", bones=kept | chosen))
+
+
+class FindBones(Action):
+    """Forget all edits, and find the bones again"""
+
+    bl_idname = "a2g.find_bones"
+    bl_label = "Detect"
+
+    def act(self, context: Blender) -> None:
+        from .. import armatures
+
+        active_rig(context).a2g.bone_map = ""
+        armatures.forget_surveys()
+
+
+class _PresetAction(FileAction):
+    def invoke(self, context: Blender, event: bpy.types.Event) -> set[str]:
+        if not self.properties.is_property_set("filepath"):
+            self.filepath = str(_presets() / f"{bpy.path.clean_name(active_rig(context).name)}.json")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class SaveBoneMap(_PresetAction):
+    """Save the bone map as a preset, for other rigs with these bone names"""
+
+    bl_idname = "a2g.save_bone_map"
+    bl_label = "Save"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+
+    def act(self, context: Blender) -> None:
+        from .. import armatures
+
+        path = bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".json")
+        armatures.survey(active_rig(context)).bone_map.save(path)
+
+
+class LoadBoneMap(_PresetAction):
+    """Use a saved bone map"""
+
+    bl_idname = "a2g.load_bone_map"
+    bl_label = "Load"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def act(self, context: Blender) -> None:
+        from mdt_a2g.motion.rigs.bone_map import BoneMap, check
+
+        from .. import armatures
+
+        armature, bone_map = active_rig(context), BoneMap.load(bpy.path.abspath(self.filepath))
+        check(armatures.read_rig(armature), bone_map.bones)
+        armatures.store_bone_map(armature, bone_map)
+
+
+CLASSES = (MapBone, FindBones, SaveBoneMap, LoadBoneMap)

@@ -1,0 +1,237 @@
+"""What is saved in a .blend file: with the scene, and with each character."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import PropertyGroup
+
+from . import strips
+from .compat import Blender
+
+FORMAT = 1  # of everything in this module; written with a character's first take
+
+BODY_PARTS = (
+    ("WHOLE", "Whole Body", "Everything, standing on planted feet"),
+    ("UPPER", "Upper Body", "Spine, head, arms and fingers, to layer over a walk or a seated pose"),
+    ("ARMS", "Arms", "Arms and fingers"),
+    ("HEAD", "Head", "Neck and head"),
+    ("FINGERS", "Fingers", "Fingers only"),
+)
+PLACEMENTS = (
+    ("ACTION", "Action", "Make the newest line the active action, with its keys in the timeline"),
+    ("NLA", "NLA Strip", "Put each line in an NLA strip under its sound, blending in and out"),
+)
+SAMPLERS = (
+    ("default", "Model's Default", "The fastest sampler that keeps the model's quality"),
+    ("scaling-aware", "Scaling-Aware 1:20", "The paper's accelerated sampler; 49 network calls"),
+    ("ddpm", "Full DDPM", "The paper's full sampler; 1000 network calls"),
+)
+SOURCES = (
+    ("TEXT", "Text", "A text block in this file"),
+    ("FILE", "File", "Plain text, TextGrid, SRT, WebVTT or Whisper JSON"),
+    ("STRIPS", "Strips", "The sequencer's text strips that overlap the sound"),
+)
+# Without it, what is set on a linked character's override is gone after a reload.
+_OVERRIDABLE: Blender = {"override": {"LIBRARY_OVERRIDABLE"}}
+_GROWABLE: Blender = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
+_FIXED: Blender = {"options": set()}  # cannot be keyframed
+
+
+def _menu_by_name(stored: str, items: Callable[[Any, Any], list], **labels: str) -> Any:
+    """A menu whose choice is saved by name, so that it survives a change in what is on offer."""
+
+    def get(self: Blender) -> int:
+        names = [item[0] for item in items(self, bpy.context)]
+        return names.index(getattr(self, stored)) if getattr(self, stored) in names else 0
+
+    def set_(self: Blender, place: int) -> None:
+        setattr(self, stored, items(self, bpy.context)[place][0])
+
+    return EnumProperty(items=items, get=get, set=set_, **labels, **_FIXED, **_OVERRIDABLE)
+
+
+def _styles(self: Blender, context: bpy.types.Context) -> list:
+    from . import catalogue
+
+    return catalogue.current().styles
+
+
+def _emotions(self: Blender, context: bpy.types.Context) -> list:
+    from . import catalogue
+
+    return catalogue.current().emotions
+
+
+_sound_items: dict[str, tuple[str, str, str]] = {}  # Blender needs these strings kept alive
+
+
+def _sounds(self: Blender, context: bpy.types.Context) -> list:
+    names = [strip.name for strip in strips.sound_strips(strips.scene_with_sound(bpy.context))]
+    return [_sound_items.setdefault(name, (name, name, "Gesture to this strip")) for name in names]
+
+
+class StripTranscript(PropertyGroup):
+    """Named after its sound strip."""
+
+    source: EnumProperty(items=SOURCES)
+    text: StringProperty()
+    file: StringProperty(subtype="FILE_PATH")
+
+
+def _of_the_strip(field: str) -> dict[str, Callable]:
+    """Accessors that show a field of the chosen strip's transcript as if it were the scene's."""
+    sources = [item[0] for item in SOURCES]
+
+    def get(self: Blender) -> str | int:
+        entry = self.transcripts.get(self.strip)
+        if field == "source":
+            return sources.index(entry.source) if entry else 0
+        return getattr(entry, field) if entry else ""
+
+    def set_(self: Blender, value: Any) -> None:
+        setattr(self.transcript_for(self.strip), field, sources[value] if field == "source" else value)
+
+    return {"get": get, "set": set_, **_FIXED}
+
+
+class SceneSettings(PropertyGroup):
+    strip_name: StringProperty()
+    strip: _menu_by_name("strip_name", _sounds, name="Sound", description="The speech to gesture to")
+    transcripts: CollectionProperty(type=StripTranscript)
+    source: EnumProperty(
+        name="Transcript", description="Where the words are", items=SOURCES, **_of_the_strip("source")
+    )
+    text: StringProperty(
+        name="Text",
+        description="What is said (optional). *word* stresses it; [wave] or [angry] directs it",
+        **_of_the_strip("text"),
+    )
+    file: StringProperty(
+        name="File",
+        description="What is said (optional): plain text, TextGrid, SRT, WebVTT or Whisper JSON",
+        subtype="FILE_PATH",
+        **_of_the_strip("file"),
+    )
+    energy: FloatProperty(
+        name="Energy",
+        description="From restrained (0) to theatrical (2). Keyframe it to change within a line",
+        default=1,
+        min=0,
+        max=2,
+    )
+    trigger_words: BoolProperty(
+        name="Gestures from Words",
+        description='Wave on "hello", shake the head on "no", shrug on "I don\'t know", and the like',
+        default=True,
+        **_FIXED,
+    )
+    placement: EnumProperty(name="Place As", description="Where a line goes", items=PLACEMENTS, **_FIXED)
+    idle: BoolProperty(
+        name="Idle Between Lines",
+        description="Stand at ease and listen wherever the character has no line and no animation",
+        default=True,
+        **_FIXED,
+    )
+    stay_in_place: BoolProperty(
+        name="Stay in Place",
+        description="Plant the feet, even if the model has learned to step about",
+        default=True,
+        **_FIXED,
+    )
+    reduce_keys: BoolProperty(
+        name="Reduce Keys", description="Keep only the keys that are needed, for editing", **_FIXED
+    )
+    tolerance: FloatProperty(
+        name="Tolerance",
+        description="How many degrees a bone may stray when keys are reduced",
+        default=0.5,
+        min=0.01,
+        max=10,
+        **_FIXED,
+    )
+    sampler: EnumProperty(name="Sampler", description="How the network is run", items=SAMPLERS, **_FIXED)
+    range_start: IntProperty(name="Start", description="The first frame to redo", default=1, **_FIXED)
+    range_end: IntProperty(name="End", description="The last frame to redo", default=50, **_FIXED)
+
+    def transcript_for(self, strip: str) -> StripTranscript:
+        if strip not in self.transcripts:
+            self.transcripts.add().name = strip
+        return self.transcripts[strip]
+
+
+class Take(PropertyGroup):
+    line: StringProperty(**_OVERRIDABLE)  # its sound strip's name; empty for the idle
+    action: PointerProperty(type=bpy.types.Action, **_OVERRIDABLE)
+    seed: IntProperty(**_OVERRIDABLE)
+    fingerprint: StringProperty(**_OVERRIDABLE)  # of the action as it was made
+    is_current: BoolProperty(**_OVERRIDABLE)
+    blends: bpy.props.BoolVectorProperty(size=2, default=(True, True), **_OVERRIDABLE)  # in, out
+
+
+class MarkedPose(PropertyGroup):
+    frame: IntProperty(**_OVERRIDABLE)
+    pose: StringProperty(**_OVERRIDABLE)  # JSON; see marks.py
+
+
+class CharacterSettings(PropertyGroup):
+    format: IntProperty(**_OVERRIDABLE)
+    style_name: StringProperty(**_OVERRIDABLE)
+    style: _menu_by_name("style_name", _styles, name="Style", description="How the character gestures")
+    emotion_name: StringProperty(**_OVERRIDABLE)
+    emotion: _menu_by_name(
+        "emotion_name", _emotions, name="Emotion", description="How the character feels at the start"
+    )
+    seed: IntProperty(
+        name="Seed", description="The same seed gives the same take", min=0, **_FIXED, **_OVERRIDABLE
+    )
+    body: EnumProperty(
+        name="Body", description="Which parts get keys", items=BODY_PARTS, **_FIXED, **_OVERRIDABLE
+    )
+    channel: IntProperty(
+        name="Channel",
+        description="Of the selected strips, this character takes those on this channel; 0 is all",
+        min=0,
+        max=128,
+        **_FIXED,
+        **_OVERRIDABLE,
+    )
+    bone_map: StringProperty(**_OVERRIDABLE)  # JSON once it is edited; until then it is found
+    shown_part: EnumProperty(
+        name="Part",
+        description="Which part of the bone map to show",
+        items=[(p, p.title(), f"Show the {p}") for p in ("trunk", "head", "arms", "fingers", "legs")],
+        **_FIXED,
+        **_OVERRIDABLE,
+    )
+    takes: CollectionProperty(type=Take, **_GROWABLE)
+    marks: CollectionProperty(type=MarkedPose, **_GROWABLE)
+
+
+def active_rig(context: bpy.types.Context) -> Blender:
+    """The active armature, or the one that deforms the active mesh."""
+    active = context.view_layer.objects.active
+    if active is None or active.type == "ARMATURE":
+        return active
+    return active.find_armature()
+
+
+CLASSES = (StripTranscript, SceneSettings, Take, MarkedPose, CharacterSettings)
+
+
+def register() -> None:
+    bpy.types.Scene.a2g = PointerProperty(type=SceneSettings)
+    bpy.types.Object.a2g = PointerProperty(type=CharacterSettings, **_OVERRIDABLE)
+
+
+def unregister() -> None:
+    del bpy.types.Scene.a2g, bpy.types.Object.a2g

@@ -1,0 +1,1 @@
+"""Other people's skeletons: recognising them, and moving motion onto and off them."""

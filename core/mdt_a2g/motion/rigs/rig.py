@@ -1,0 +1,81 @@
+"""A rig, as plain data in the space of its armature."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from mdt_a2g.motion.rotations import inverse, rotate
+
+
+class Rigid(NamedTuple):
+    """A move away from the rest pose: a point p goes to turn @ p + shift."""
+
+    turn: np.ndarray  # (T, 3, 3)
+    shift: np.ndarray  # (T, 3)
+
+    @classmethod
+    def taking(cls, point: np.ndarray, to: np.ndarray, turn: np.ndarray) -> Self:
+        return cls(turn, to - rotate(turn, point))
+
+    def of(self, point: np.ndarray) -> np.ndarray:
+        return rotate(self.turn, point) + self.shift
+
+    def seen_in(self, axes: np.ndarray) -> Self:
+        """The same move, in a space whose points are `axes` @ p."""
+        return type(self)(axes @ self.turn @ inverse(axes), self.shift @ axes.T)
+
+
+STILL = Rigid(np.eye(3, dtype=np.float32)[None], np.zeros((1, 3), np.float32))
+
+
+@dataclass(frozen=True)
+class Link:
+    """A constraint: how a bone depends on another that is not its parent."""
+
+    kind: Literal["transform", "rotation", "location", "parent", "aim", "ik", "pole"]
+    target: str
+    influence: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Bone:
+    name: str
+    parent: str | None
+    head: np.ndarray  # (3,)
+    tail: np.ndarray
+    axes: np.ndarray  # (3, 3) its own X, Y and Z as columns
+    deforms: bool = True
+    is_control: bool = False  # has a custom shape
+    inherits_rotation: bool = True
+    has_local_location: bool = True
+    links: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    bones: dict[str, Bone]  # in the rest pose
+    up: np.ndarray  # (3,) the scene's, which is only a hint
+    # A sample of the character's vertices, by the bone that moves each most.
+    skin: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def children(self) -> dict[str | None, list[str]]:
+        children: dict[str | None, list[str]] = {name: [] for name in (None, *self.bones)}
+        for bone in self.bones.values():
+            children[bone.parent].append(bone.name)
+        return children
+
+    def ancestors(self, name: str) -> Iterator[str]:
+        """From the parent to the root."""
+        while (parent := self.bones[name].parent) is not None:
+            yield (name := parent)
+
+
+class BonePose(NamedTuple):
+    """A bone's own transform, against its rest pose."""
+
+    rotation: np.ndarray  # (T, 3, 3)
+    location: np.ndarray  # (T, 3)

@@ -1,0 +1,223 @@
+"""Retargeting, measured on the pose that Blender evaluates, against the mannequin's."""
+
+import shutil
+import unittest
+
+import addon_utils
+import bpy
+import numpy as np
+from mathutils import Matrix
+from support import (
+    SHARED,
+    SceneTest,
+    activate,
+    add_character,
+    add_sound,
+    addon,
+    degrees_apart,
+    short_line,
+    unit,
+    world_poses,
+)
+
+FRAMES = np.arange(10, 185, 3)
+SIDES = ("Left", "Right")
+
+
+def load_rig(path, scratch):
+    if path.suffix == ".blend":
+        with bpy.data.libraries.load(str(path)) as (source, target):
+            target.objects = [name for name in source.objects if not name.startswith("shape")]
+        for thing in target.objects:
+            bpy.context.scene.collection.objects.link(thing)
+    elif path.suffix == ".fbx":
+        bpy.ops.import_scene.fbx(filepath=str(path))
+    elif path.suffix == ".bvh":
+        bpy.ops.import_anim.bvh(filepath=str(path))
+    else:
+        bpy.ops.import_scene.gltf(filepath=str(shutil.copy(path, scratch / "rig.glb")))
+    bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = 24, 1
+    return next(thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE")
+
+
+def add_rigify(generated):
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_human_metarig_add()
+    if generated:
+        bpy.ops.pose.rigify_generate()
+    return bpy.data.objects["rig" if generated else "metarig"]
+
+
+def joints(rig, frames=FRAMES, bones=None):
+    """{role: (frames, 3)} in the figure's own axes, scaled to the mannequin's legs."""
+    anatomy = addon("armatures").read_anatomy(rig)
+    bones = bones or anatomy.bones
+    poses = world_poses(rig, frames, list(bones.values()))
+    to_armature = np.linalg.inv(rig.matrix_world)
+    places = {role: (to_armature @ poses[bone])[:, :3, 3] for role, bone in bones.items()}
+    return {role: place @ anatomy.axes.T / anatomy.scale for role, place in places.items()}
+
+
+def angles(a, b):
+    return np.degrees(np.arccos((unit(a) * unit(b)).sum(-1).clip(-1, 1)))
+
+
+def errors(source, target):
+    """Per frame: the arms' and the palms' largest error in degrees; then foot slide in cm/s."""
+    arms, palms = [], [np.zeros(len(source["Hips"]))]
+    for side in SIDES:
+        for start, end in (("Arm", "ForeArm"), ("ForeArm", "Hand")):
+            arms.append(angles(*(j[side + end] - j[side + start] for j in (source, target))))
+        wrist, first, last = (f"{side}Hand{part}" for part in ("", "Index1", "Pinky1"))
+        if first in target and last in target:
+            normals = (np.cross(j[first] - j[wrist], j[last] - j[wrist]) for j in (source, target))
+            palms.append(angles(*normals))
+    steps = [np.linalg.norm(np.diff(target[f"{s}Foot"], axis=0), axis=1).mean() for s in SIDES]
+    return np.max(arms, 0), np.max(palms, 0), max(steps) * 100 * 24 / 3
+
+
+class Retargeting(SceneTest):
+    def perform(self, rig, **options):
+        """The same line on the rig and on a mannequin."""
+        add_sound(short_line(self.folder / "line.wav", seconds=8))
+        mannequin = add_character()
+        for character in (mannequin, rig):
+            activate(character)
+            bpy.ops.a2g.generate(seed=2, **options)
+        return mannequin
+
+    def assert_follows(self, rig, is_stout=False):
+        rest = [bone.matrix_local.copy() for bone in rig.data.bones]
+        mannequin = self.perform(rig)
+        arms, palms, slide = errors(joints(mannequin), joints(rig))
+        print(f"arms {np.median(arms):.1f} to {arms.max():.1f}, palms {palms.max():.1f}, feet {slide:.3f}")
+        # Arms that are moved to clear the body may differ.
+        self.assertLess(np.percentile(arms, 0 if is_stout else 50), 30 if is_stout else 5)
+        self.assertLess(palms.max(), 15)
+        self.assertLess(slide, 0.5)
+        self.assertEqual(rest, [bone.matrix_local for bone in rig.data.bones])
+
+    def test_rigify_metarig(self):
+        self.assert_follows(add_rigify(generated=False))
+
+    def test_rigify_with_its_switches_either_way_and_over_a_walk(self):
+        rig = add_rigify(generated=True)
+        self.assert_follows(rig)
+        by_ik = joints(rig)
+        switches = [rig.pose.bones[f"{limb}_parent.{s}"] for limb in ("upper_arm", "thigh") for s in "LR"]
+        self.assertEqual([bone["IK_FK"] for bone in switches], [0] * 4)
+        for value in (1.0, 0.0):
+            for bone in switches:
+                bone["IK_FK"] = value
+            rig.update_tag()
+            self.assertLess(np.max([abs(by_ik[r] - at) for r, at in joints(rig).items()]), 0.01)
+
+        rig.animation_data.action = None
+        for frame, rig.pose.bones["torso"].location.y in ((1, 0), (200, -0.3)):
+            rig.pose.bones["torso"].keyframe_insert("location", frame=frame)
+        bpy.ops.a2g.generate(seed=2, body="UPPER")
+        walking = joints(rig)
+        reach = [np.linalg.norm(j["LeftHand"] - j["LeftArm"], axis=1) for j in (by_ik, walking)]
+        self.assertGreater(np.ptp(walking["Hips"][:, 2]), 0.2)
+        self.assertLess(np.median(abs(reach[0] - reach[1])), 0.01)
+
+    def test_an_awkward_rig_with_no_names(self):
+        rig = add_character()
+        random = np.random.default_rng(0)
+        for name, turn in (("LeftArm", -0.8), ("RightArm", -0.8)):  # an A-pose
+            rig.pose.bones[name].matrix_basis = Matrix.Rotation(turn, 4, "X")
+        for name, turn in (("LeftForeArm", -0.6), ("RightForeArm", 0.6)):
+            rig.pose.bones[name].matrix_basis = Matrix.Rotation(turn, 4, "Z")
+        bpy.data.objects.remove(rig.children[0])
+        bpy.ops.object.mode_set(mode="POSE")
+        bpy.ops.pose.armature_apply()
+        bpy.ops.object.mode_set(mode="EDIT")
+        for bone in rig.data.edit_bones:
+            bone.name, bone.roll = "Bone", random.uniform(-3, 3)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        rig.data.transform(Matrix.Rotation(2, 4, "Z") @ Matrix.Scale(100, 4))
+        for bone in rig.pose.bones:
+            bone.rotation_mode = random.choice(["QUATERNION", "XYZ", "ZXY", "YZX", "AXIS_ANGLE"])
+        rig.scale, rig.rotation_euler, rig.location = (0.02,) * 3, (0.2, 0, 1), (3, 2, 1)
+        self.assert_follows(rig)
+
+    def test_a_linked_character_keeps_its_takes(self):
+        collection = bpy.data.collections.new("Hero")
+        bpy.context.scene.collection.children.link(collection)
+        rig = add_character()
+        for thing in (rig, *rig.children):
+            collection.objects.link(thing)
+        library = str(self.folder / "library.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=library)
+        bpy.ops.wm.read_homefile(use_empty=True)
+        with bpy.data.libraries.load(library, link=True) as (_, target):
+            target.collections = ["Hero"]
+        scene, layer = bpy.context.scene, bpy.context.view_layer
+        target.collections[0].override_hierarchy_create(scene, layer, do_fully_editable=True)
+        rig = next(thing for thing in scene.objects if thing.type == "ARMATURE")
+        rig.a2g.style = "Reserved"
+        activate(rig)
+        add_sound(short_line(self.folder / "line.wav"))
+        bpy.ops.a2g.generate(placement="NLA")
+        bpy.ops.a2g.new_take()
+        bpy.ops.a2g.map_bone(role="Neck1", bone="")
+        before = world_poses(rig, range(1, 150, 9))
+        self.reload()
+        rig = bpy.context.view_layer.objects.active
+        self.assertLess(degrees_apart(before, world_poses(rig, range(1, 150, 9))).max(), 0.01)
+        self.assertEqual([take.seed for take in rig.a2g.takes if take.line and take.action], [0, 1])
+        self.assertEqual(rig.a2g.style, "Reserved")
+        self.assertIn("Edited", rig.a2g.bone_map)
+        bpy.ops.a2g.generate()
+        self.assertEqual(len(bpy.data.actions), 3)
+
+    def test_the_map_is_edited_saved_and_loaded(self):
+        add_sound(short_line(self.folder / "line.wav"))
+        add_character()
+        bpy.ops.a2g.map_bone(role="Head", bone="")
+        self.assert_refused("nothing was found for Head")
+        bpy.ops.a2g.map_bone(role="Head", bone="Neck1")
+        preset = str(self.folder / "map.json")
+        bpy.ops.a2g.save_bone_map(filepath=preset)
+        add_character()
+        bpy.ops.a2g.load_bone_map(filepath=preset)
+        self.reload()
+        rig = bpy.context.view_layer.objects.active
+        self.assertEqual(addon("armatures").read_anatomy(rig).bones["Head"], "Neck1")
+        bpy.ops.a2g.find_bones()
+        self.assertEqual(addon("armatures").read_anatomy(rig).bones["Head"], "Head")
+
+    def test_animals_are_refused(self):
+        add_sound()
+        addon_utils.enable("rigify", default_set=True)
+        for animal in ("wolf", "horse", "shark", "cat"):
+            with self.subTest(animal):
+                getattr(bpy.ops.object, f"armature_{animal}_metarig_add")()
+                self.assert_refused("not a humanoid")
+
+    @unittest.skipUnless(SHARED.is_dir(), "the third-party rigs are absent")
+    def test_third_party_rigs(self):
+        for path in [*sorted((SHARED / "rigs").iterdir()), SHARED / "samples/10_kieks_0_96_96.bvh"]:
+            with self.subTest(path.name):
+                self.setUp()
+                print(path.name, end=": ")
+                self.assert_follows(load_rig(path, self.folder), path.stem.startswith(("kay", "ken")))
+
+    @unittest.skipUnless(SHARED.is_dir(), "the third-party rigs are absent")
+    def test_shape_alone_finds_what_the_names_do(self):
+        from mdt_a2g.motion.rigs import bone_map, roles, shape
+
+        for path in sorted((SHARED / "rigs").iterdir()):
+            with self.subTest(path.name):
+                self.setUp()
+                rig = addon("armatures").read_rig(load_rig(path, self.folder))
+                named, shaped = bone_map.find_bones(rig), shape.by_shape(rig)
+                limbs = {*roles.REQUIRED, *roles.PARTS["fingers"]} & named.bones.keys()
+                print(path.name, named.family, len(named.bones), {r:(b,shaped.get(r)) for r,b in named.bones.items() if b!=shaped.get(r)}, named.bones if named.family=='By shape' else '')
+                self.assertEqual({r: shaped.get(r) for r in limbs}, {r: named.bones[r] for r in limbs})
+
+    @unittest.skipUnless(SHARED.is_dir(), "the third-party rigs are absent")
+    def test_a_bipeds_legs_stay_when_the_upper_body_moves(self):
+        rig = load_rig(SHARED / "rigs/biped_rocketbox_female.fbx", self.folder)
+        self.perform(rig, body="UPPER")
+        self.assertLess(np.ptp(joints(rig)["LeftFoot"], axis=0).max(), 1e-4)
