@@ -39,6 +39,7 @@ def read_rig(armature: Blender) -> Rig:
             matrix[:3, :3],
             bone.use_deform,
             pose_bone.custom_shape is not None,
+            bone.use_connect,
             bone.use_inherit_rotation,
             bone.use_local_location,
             tuple(link for link in _links(armature, pose_bone) if link.target in armature.pose.bones),
@@ -58,7 +59,7 @@ def _links(armature: Blender, pose_bone: Blender) -> Iterator[Link]:
         elif constraint.type == "IK":
             yield Link("ik", constraint.subtarget)
             if constraint.pole_target == armature:
-                yield Link("pole", constraint.pole_subtarget)
+                yield Link("pole", constraint.pole_subtarget, angle=constraint.pole_angle)
         # One in local space adds nothing while its target is at rest.
         elif constraint.type in _COPIES and constraint.target_space in ("WORLD", "POSE"):
             yield Link(_COPIES[constraint.type], constraint.subtarget, constraint.influence)

@@ -51,7 +51,7 @@ class Baker:
     ) -> Iterator[Curves]:
         """The frames in `exact` keep their keys when others are dropped."""
         anatomy = self.controls.anatomy
-        legs = {anatomy.bones.get(role) for role in roles.PARTS["legs"]}
+        legs = {None, *(anatomy.bones.get(role) for role in roles.PARTS["legs"])}
         kept = np.searchsorted(frames, exact).tolist()
         for name, pose in poses.items():
             bone = self.armature.pose.bones[name]

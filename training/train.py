@@ -17,8 +17,8 @@ app = console.new_app()
 def main(
     prepared: Path,
     output: Annotated[Path, typer.Option("-o", help="The run's folder; a run in it is resumed.")],
-    recipe: Path = EMBEDDED,
-    changes: Annotated[list[str] | None, typer.Option("--set", help="As training.steps=10.")] = None,
+    recipe: console.RecipeOption = EMBEDDED,
+    changes: console.Changes = None,
 ) -> None:
     Trainer(read_recipe(recipe, changes or []), prepared, output).train()
 

@@ -106,8 +106,7 @@ class _Maker:
         self._default = next(humanoids, None) or next(iter(rigs), None) or add_character(bpy.context)
         # A camera that was aimed before the character came would not show it.
         self._keeps_camera = bool(rigs)
-        for strip in compat.all_strips(bpy.context.scene):
-            strip.mute = True
+        bpy.context.scene.sequence_editor_clear()  # its strips would be seen and heard in the movies
 
     def __call__(self, line: Line, outputs: Outputs) -> None:
         options, scene = self._options, bpy.context.scene

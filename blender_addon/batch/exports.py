@@ -51,7 +51,8 @@ def _mp4(armature: Blender, path: Path) -> None:
     render: Blender = bpy.context.scene.render
     compat.render_to_movie(bpy.context.scene)
     render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.audio_codec = "MPEG4", "H264", "AAC"
-    render.filepath, render.use_sequencer = str(path), False
+    render.filepath, render.use_sequencer = str(path), True  # without it the movie is silent
+    compat.unmute(bpy.context.scene)
     bpy.ops.render.render(animation=True)
 
 

@@ -78,7 +78,7 @@ def _view_of(armature: Blender, towards: tuple[float, float, float]) -> tuple[Ma
     heights += [(points @ anatomy.axes[1]).max() for points in anatomy.rig.skin.values()]
     top = max(*heights, heights[0] + 0.12 * (heights[0] - heights[1]))
     middle = np.array([anatomy.pelvis[0], (top + heights[1]) / 2, anatomy.pelvis[2]])
-    eye = middle + np.array(towards) * (top - heights[1]) * 2.9
+    eye = middle + np.array(towards) * (top - heights[1]) * 2.55
     middle, eye = (armature.matrix_world @ Vector(point @ anatomy.axes) for point in (middle, eye))
     turn = (eye - middle).to_track_quat("Z", "Y")
     return Matrix.LocRotScale(eye, turn, None), (eye - middle).length

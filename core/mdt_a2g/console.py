@@ -2,11 +2,20 @@
 
 import sys
 import warnings
+from pathlib import Path
+from typing import Annotated
 
 import typer
 from tqdm import tqdm
 
 from mdt_a2g.errors import InputError, Notice
+
+
+# Options of the training scripts.
+RecipeOption = Annotated[Path, typer.Option(help="One of training/recipes, or your own.")]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", help="Change one setting, as training.steps=10.")
+]
 
 
 def new_app() -> typer.Typer:

@@ -26,11 +26,16 @@ class Crops:
     """A batch depends on its seed alone, so a resumed run sees what an unbroken one would."""
 
     def __init__(self, folder: Path, index: Index, split: Split, window: int) -> None:
-        self.takes = [t for t in index.takes if t.split == split and t.frames >= window]
+        styles = [style.name for style in index.styles]
+        self.takes = [
+            take
+            for take in index.takes
+            if take.split == split and take.frames >= window
+            if take.style in styles and take.emotion in index.emotions
+        ]
         self._paths = [take_path(folder, take.name) for take in self.takes]
         self._starts = np.array([take.frames - window + 1 for take in self.takes])
         self._shape = window, len(index.mean)
-        styles = [style.name for style in index.styles]
         self._labels = torch.tensor([
             (styles.index(take.style), index.emotions.index(take.emotion), take.has_fingers)
             for take in self.takes

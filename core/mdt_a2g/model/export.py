@@ -36,7 +36,7 @@ def export(checkpoint: Checkpoint, path: Path) -> None:
     )
     members: dict[str, bytes | np.ndarray] = {DENOISER: _denoiser(checkpoint.averaged_network())}
     if speech:
-        from mdt_a2g.model.encoders import packaged  # transformers is slow to import
+        from mdt_a2g.model.encoders import packaged  # librosa is slow to import
 
         members |= packaged(speech, index.words)
     write_model_file(path, manifest, members)

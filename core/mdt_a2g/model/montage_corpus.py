@@ -1,7 +1,6 @@
 """Prepares a corpus for a model that is conditioned on cues."""
 
 from collections.abc import Mapping
-from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from tqdm import tqdm
 from mdt_a2g.errors import InputError
 from mdt_a2g.model import prepared
 from mdt_a2g.model.montage import TAKE_FRAMES, Footage, Sources, compose_take, has_fingers
-from mdt_a2g.model.prepared import Index, Take
+from mdt_a2g.model.prepared import Index, Take, process_pool
 from mdt_a2g.model.recipe import Data, Montage, StyleSource
 from mdt_a2g.model.standing import stand
 from mdt_a2g.motion.clip import Motion
@@ -23,10 +22,17 @@ from mdt_a2g.runtime.manifest import Style
 _TAKES_PER_JOB = 10
 
 
-def prepare_montage(captured: Mapping[str, Motion], data: Data, output: Path) -> Index:
+def prepare_montage(
+    captured: Mapping[str, Motion], data: Data, output: Path, processes: int | None = None
+) -> Index:
     """`captured` holds the takes by their paths within the corpus."""
     montage = data.montage
     assert montage is not None
+    tests = [
+        Take(name, "", "neutral", "test", True, len(captured[name]))
+        for name in data.held_out
+        if name in captured
+    ]
     captured = {name: take for name, take in captured.items() if name not in data.held_out}
     styles = montage.styles or _style_per_folder(captured)
 
@@ -39,7 +45,7 @@ def prepare_montage(captured: Mapping[str, Motion], data: Data, output: Path) ->
     gestures = list(zip(montage.known_gestures(), _gesture_clips(captured, montage), strict=True))
 
     takes: list[Take] = []
-    with ProcessPoolExecutor() as pool:
+    with process_pool(processes) as pool:
         jobs = []
         for number, (style, footage) in enumerate(talk.items()):
             compose = partial(_compose, Sources(Footage(footage), idle, fingers, gestures), data)
@@ -58,7 +64,7 @@ def prepare_montage(captured: Mapping[str, Motion], data: Data, output: Path) ->
     mean, std = prepared.normalisation(output, takes, data)
     # Cues are of order 1 as they are, and 0 has a meaning in them.
     mean[data.pose.width :], std[data.pose.width :] = ([x] * conditions["cues"] for x in (0.0, 0.3))
-    return Index(data, "", conditions, described, ["neutral"], mean, std, takes, {})
+    return Index(data, "", conditions, described, ["neutral"], mean, std, takes + tests, {})
 
 
 def _style_per_folder(captured: Mapping[str, Motion]) -> dict[str, StyleSource]:

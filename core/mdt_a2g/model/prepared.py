@@ -1,6 +1,8 @@
 """A prepared corpus: an index, and each take as raw float16 frames of pose and conditions."""
 
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Literal
 
@@ -40,6 +42,11 @@ class Index(msgspec.Struct, frozen=True):
     skipped: dict[str, str]  # take: reason
     words: list[str] = []  # those of its transcripts, the commonest first
     format: Literal[1] = 1
+
+
+def process_pool(processes: int | None) -> ProcessPoolExecutor:
+    """Spawned, since a fork does not survive CUDA or the threads of ONNX Runtime."""
+    return ProcessPoolExecutor(processes, get_context("spawn"))
 
 
 def take_path(folder: Path, name: str) -> Path:

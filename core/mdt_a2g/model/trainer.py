@@ -183,7 +183,7 @@ def _identity(run: Run) -> tuple[object, ...]:
     """What a resumed run may not change. It may go on for longer, or be split up differently."""
     free = {"steps": 1, "checkpoint_every": 1, "accumulation": 1, "compile": False}
     training = msgspec.structs.replace(run.recipe.training, **free)
-    return run.recipe.network, run.recipe.schedule, training, run.index.data, run.index.takes
+    return run.recipe.network, run.recipe.schedule, training, run.index.data, run.index.mean
 
 
 def learning_rate(settings: Training, step: int) -> float:

@@ -83,6 +83,12 @@ class Motion:
         step = (round(fps) if abs(fps / round(fps) - 1) < 5e-4 else fps) / FPS
         return self.at(np.arange(0, len(self) - 1 + 1e-6, step) / FPS)
 
+    def grounded(self) -> Self:
+        """Moved so that it starts at the origin, and its lower foot is usually on the floor."""
+        _, soles = self.world(skeleton.both("ForeFoot", "ToeBase"))
+        origin = self.root[0, 0], np.median(soles[..., 1].min(1)), self.root[0, 2]
+        return type(self)(self.rotations, self.root - np.float32(origin))
+
     def mirrored(self) -> Self:
         flip = np.float32([-1, 1, 1])
         rotations = self.rotations[:, skeleton.OPPOSITE] * np.outer(flip, flip)

@@ -14,11 +14,13 @@ def reach(
     lower bone about `hinge`. A target that is too far is pointed at.
     """
     upper, lower = middle - base, end - middle
-    lengths = np.sqrt(dot(upper, upper) * dot(lower, lower))
-    axis = unit(cross(upper, lower) / lengths + 0.02 * hinge)
-    bend = np.arctan2(dot(cross(upper, lower), axis), dot(upper, lower))
-    span = dot(target - base, target - base) - dot(upper, upper) - dot(lower, lower)
-    fold = from_rotation_vectors(axis * (np.arccos(np.clip(span / (2 * lengths), -1, 1)) - bend))
+    axis = unit(cross(unit(upper), unit(lower)) + 0.02 * hinge)
+    # The law of cosines, on the parts of the two bones that lie across the axis.
+    along = dot(upper, axis) * dot(lower, axis)
+    cosine, sine = dot(upper, lower) - along, dot(cross(upper, lower), axis)
+    wanted = (dot(target - base, target - base) - dot(upper, upper) - dot(lower, lower)) / 2 - along
+    bend = np.arccos(np.clip(wanted / np.hypot(cosine, sine), -1, 1))
+    fold = from_rotation_vectors(axis * (bend - np.arctan2(sine, cosine)))
     swing = between(upper + rotate(fold, lower), target - base)
     return swing, swing @ fold
 

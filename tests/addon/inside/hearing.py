@@ -21,8 +21,8 @@ RATE = 44_100
 
 
 def trim(strip, start, stop):
-    names = ("left_handle", "right_handle") if hasattr(strip, "left_handle") else ()
-    for name, frame in zip(names or ("frame_final_start", "frame_final_end"), (start, stop), strict=True):
+    names = ("right_handle", "left_handle") if hasattr(strip, "left_handle") else ()
+    for name, frame in zip(names or ("frame_final_end", "frame_final_start"), (stop, start), strict=True):
         setattr(strip, name, frame)
 
 

@@ -61,7 +61,7 @@ class Anatomy:
             found = (role_of[b] for b in self.rig.ancestors(self.bones[role]) if b in role_of)
             nearest = next(found, "")
             comes_first = nearest and skeleton.INDEX[nearest] < skeleton.INDEX[role]
-            return nearest if comes_first else self.above(role)
+            return nearest if comes_first and nearest not in roles.lineage(role) else self.above(role)
 
         return {role: carrier(role) for role in self.bones if role != "Hips"}
 

@@ -21,6 +21,7 @@ class Controls:
     def __init__(self, anatomy: Anatomy, parts: Collection[Part]) -> None:
         self.anatomy, self.rig = anatomy, anatomy.rig
         self.moving = self._moving_roles(parts)
+        self._pole_shifts: dict[str, np.ndarray] = {}
         by_role = self._controls_by_role()
         # Each control, and the bone whose move it copies.
         self.leaders = {name: anatomy.bones[role] for role in by_role for name in by_role[role]}
@@ -29,6 +30,11 @@ class Controls:
             twists = [bone for side in SIDES for bone in twist_bones(anatomy, side)]
             self.leaders |= {bone: bone for bone in twists}
             self.keyed += twists
+        # Hips that are connected to their parent can only be carried by it.
+        hips = self.rig.bones[by_role["Hips"][0]]
+        free = (name for name in self.rig.ancestors(hips.name) if not self.rig.bones[name].is_connected)
+        self._porter = next(free) if hips.is_connected and "Hips" in self.moving else None
+        self.keyed += [self._porter] if self._porter else []
         # Spare bones inside a keyed chain are held at rest, or an old pose of theirs would show.
         self.keyed += [bone for bone in self._spare_bones() if bone not in self.keyed]
 
@@ -44,6 +50,10 @@ class Controls:
     def poses(self, motion: Motion, underlying: Mapping[str, Rigid]) -> dict[str, BonePose]:
         moves = retarget(motion, self.anatomy, self.moving, underlying)
         given = {name: moves[leader] for name, leader in self.leaders.items()}
+        given |= {name: Rigid(given[name].turn, given[name].of(to)) for name, to in self._pole_shifts.items()}
+        if self._porter:
+            hips = self.rig.bones[self.anatomy.bones["Hips"]]
+            given[self._porter] = Rigid(STILL.turn, moves[hips.name].of(hips.head) - hips.head)
         evaluator = _Evaluator(self.rig, moves | given | dict(underlying))
         return {name: evaluator.pose(self.rig.bones[name], len(motion)) for name in self.keyed}
 
@@ -72,11 +82,20 @@ class Controls:
                 upper, lower, end = (side + joint for joint in limb)
                 solved = [drivers[role] for role in (lower, end) if role in drivers]
                 for link in (link for bone in solved for link in rig.bones[bone].links):
-                    if link.kind in ("ik", "pole"):
-                        found[end if link.kind == "ik" else upper].append(self._handle(link.target))
+                    if link.kind == "ik":
+                        found[end].append(self._handle(link.target))
+                    elif link.kind == "pole":
+                        found[upper].append(handle := self._handle(link.target))
+                        self._pole_shifts[handle] = self._pole_shift(drivers[upper], link)
         if "Hips" in drivers:
             found["Hips"].append(self._handle(drivers["Hips"]))
         return {role: list(dict.fromkeys(names)) for role, names in found.items()}
+
+    def _pole_shift(self, upper_bone: str, link: Link) -> np.ndarray:
+        """To where the pole leaves the limb as it is; riggers place it there only roughly."""
+        upper, pole = self.rig.bones[upper_bone], self.rig.bones[link.target]
+        towards = upper.axes @ np.float32([np.cos(link.angle), 0, np.sin(link.angle)])
+        return upper.head + towards * length(pole.head - upper.head) - pole.head
 
     def _driver(self, name: str) -> str:
         """The bone at the end of a line of bones that copy one another."""
@@ -103,7 +122,7 @@ class Controls:
             above = list(self.rig.ancestors(name))
             gap = next((above[:n] for n, bone in enumerate(above) if bone in self.leaders), [])
             is_inside = bool(gap) and above[len(gap)] in self.keyed
-            if is_inside and self.leaders[name] == name:
+            if is_inside and self.leaders.get(name) == name:
                 spare += [bone for bone in gap if not self.rig.bones[bone].links]
         return list(dict.fromkeys(spare))
 

@@ -51,6 +51,9 @@ def fingers_by_shape(rig: Rig, side: str, hand: str) -> Roles:
 
     found = dict(zip(roles.finger(side, "Thumb"), own(thumb)[-4:], strict=False))
     for name, chain in zip(_BY_COUNT[len(others)], others, strict=True):
-        beyond_the_palm = [bone for bone in own(chain) if offset(bone) @ along > 0.33 * reach]
-        found |= zip(roles.finger(side, name), beyond_the_palm, strict=False)
+        bones = own(chain)
+        # A bone of the palm starts near the wrist, and is longer than its distance from it.
+        starts = [np.linalg.norm(offset(bone)) for bone in bones[:2]]
+        in_the_palm = len(bones) > 3 and bool(starts[1] > 2.1 * starts[0])
+        found |= zip(roles.finger(side, name), bones[in_the_palm:], strict=False)
     return found

@@ -38,6 +38,7 @@ class Link:
     kind: Literal["transform", "rotation", "location", "parent", "aim", "ik", "pole"]
     target: str
     influence: float = 1.0
+    angle: float = 0.0  # of a pole, from the X axis of the chain's first bone towards its Z
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,7 @@ class Bone:
     axes: np.ndarray  # (3, 3) its own X, Y and Z as columns
     deforms: bool = True
     is_control: bool = False  # has a custom shape
+    is_connected: bool = False  # cannot leave its parent's tail
     inherits_rotation: bool = True
     has_local_location: bool = True
     links: tuple[Link, ...] = ()

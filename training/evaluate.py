@@ -1,0 +1,44 @@
+"""Score models on the test takes of a prepared corpus, as in the paper's Tables 1 and 2."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from mdt_a2g import console, load_model
+from mdt_a2g.evaluation.autoencoder import Autoencoder
+from mdt_a2g.evaluation.tables import PAPER_SAMPLERS, Row, TestSet, as_markdown
+from mdt_a2g.model.checkpoints import read_checkpoint
+from mdt_a2g.model.export import export
+from mdt_a2g.model.prepared import read_index
+from mdt_a2g.runtime.model import Device
+
+app = console.new_app()
+
+
+@app.command(help=__doc__)
+def main(
+    prepared: Path,
+    models: Annotated[list[Path], typer.Argument(help="Runs or model files; those of one name are pooled.")],
+    autoencoder: Annotated[Path, typer.Option(help="From autoencoder.py.")],
+    samplers: Annotated[bool, typer.Option(help="Compare the samplers of Table 2.")] = False,
+    seeds: Annotated[int, typer.Option(min=1, help="How often to sample each take.")] = 1,
+    device: Device = "auto",
+) -> None:
+    tests = TestSet(read_index(prepared), Autoencoder.load(autoencoder))
+    rows: dict[str, list[Row]] = {name: [row] for name, row in tests.floors().items()}
+    with TemporaryDirectory() as scratch:
+        for number, path in enumerate(models):
+            if path.is_dir():
+                export(read_checkpoint(path), path := Path(scratch, f"{number}.a2g"))
+            model = load_model(path, device)
+            variants = {f", {name}": sampler for name, sampler in PAPER_SAMPLERS.items() if samplers}
+            for name, sampler in ({"": None} | variants).items():
+                runs = rows.setdefault(model.manifest.name + name, [])
+                runs += [tests.score(model, sampler, seed) for seed in range(seeds)]
+    print(as_markdown(dict(rows)))
+
+
+if __name__ == "__main__":
+    console.run(app)

@@ -1,0 +1,44 @@
+"""Make a model from a folder of BVH takes on any humanoid skeleton; each sub-folder is a style."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from mdt_a2g import InputError, console, load_model
+from mdt_a2g.model import own_mocap
+from mdt_a2g.model.checkpoints import read_checkpoint
+from mdt_a2g.model.export import export
+from mdt_a2g.model.recipe import read_recipe
+
+RECIPES = Path(__file__).with_name("recipes")
+app = console.new_app()
+
+
+@app.command(help=__doc__)
+def main(
+    takes: Path,
+    output: Annotated[Path, typer.Option("-o", help="As studio.a2g.")],
+    from_scratch: Annotated[bool, typer.Option(help="Use no other model, and so no licence.")] = False,
+    base: Annotated[Path | None, typer.Option(help="The model to start from; else ours.")] = None,
+    changes: console.Changes = None,
+) -> None:
+    if output.suffix != ".a2g":
+        raise InputError(f"The output must be an .a2g file, not {output}")
+    recipe = read_recipe(RECIPES / ("own.toml" if from_scratch else "fine-tune.toml"), changes or [])
+    recipe = msgspec.structs.replace(recipe, name=output.stem)
+    work = output.with_name(f".{output.name}.training")  # a stopped run carries on from it
+    if from_scratch:
+        trainer = own_mocap.from_scratch(takes, recipe, work)
+    else:
+        trainer = own_mocap.fine_tuning(takes, recipe, load_model(base, "cpu"), work)
+    trainer.train()
+    export(read_checkpoint(work), output)
+    shutil.rmtree(work)
+    print(f"Wrote {output}. Choose it in the add-on's preferences.")
+
+
+if __name__ == "__main__":
+    console.run(app)
