@@ -68,7 +68,9 @@ def library_wheels(target: str, folder: Path) -> list[Path]:
         only_these = "--no-deps", "--only-binary=:all:", f"--python-version={python}"
         pip("download", *only_these, *tags, "--dest", folder, *names)
         # One pure wheel serves every Python; asking again could bring a second version.
-        pure = {wheel.name.partition("-")[0].replace("_", "-") for wheel in folder.glob("*-py3-none-*")}
+        pure = {
+            wheel.name.partition("-")[0].replace("_", "-") for wheel in folder.glob("*-py3-none-*")
+        }
         names = [name for name in names if name not in pure]
     return sorted(folder.glob("*.whl"))
 
@@ -85,12 +87,19 @@ def licences_in(wheel: Path) -> dict[str, bytes]:
 
 def write_zip(path: Path, version: str, target: str, wheels: list[Path]) -> None:
     addon = ROOT / "blender_addon"
-    added = {"version": version, "platforms": [target], "wheels": [f"./wheels/{w.name}" for w in wheels]}
+    added = {
+        "version": version,
+        "platforms": [target],
+        "wheels": [f"./wheels/{w.name}" for w in wheels],
+    }
     manifest = (addon / "blender_manifest.toml").read_text(encoding="utf-8")
     manifest += "".join(f"{key} = {json.dumps(value)}\n" for key, value in added.items())
     files = {source.relative_to(addon).as_posix(): source for source in sorted(addon.rglob("*.py"))}
     files |= {f"samples/{sample.name}": sample for sample in sorted((ROOT / "samples").iterdir())}
-    files |= {"LICENSE": ROOT / "LICENSE", "licences/model-card.md": ROOT / "docs" / "model-card.md"}
+    files |= {
+        "LICENSE": ROOT / "LICENSE",
+        "licences/model-card.md": ROOT / "docs" / "model-card.md",
+    }
     licences = {name: text for wheel in wheels for name, text in licences_in(wheel).items()}
 
     partial = path.with_suffix(".partial")
@@ -109,7 +118,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--platform", choices=[*PLATFORMS, "all"], default=this_platform())
     parser.add_argument("--model", type=Path, help="a model file to embed in place of ours")
-    parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the folder for the zips")
+    parser.add_argument(
+        "--output", type=Path, default=ROOT / "dist", help="the folder for the zips"
+    )
     arguments = parser.parse_args()
     if arguments.platform not in (*PLATFORMS, "all"):
         parser.error(f"there is no build for {arguments.platform}; choose a --platform")
@@ -117,7 +128,9 @@ def main() -> None:
     if model and not (zipfile.is_zipfile(model) and zipfile.Path(model, "manifest.json").exists()):
         parser.error(f"{model} is not a model file")
 
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"][
+        "version"
+    ]
     arguments.output.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as scratch:
         core = core_wheel(Path(scratch), model)

@@ -42,7 +42,9 @@ def read_rig(armature: Blender) -> Rig:
             bone.use_connect,
             bone.use_inherit_rotation,
             bone.use_local_location,
-            tuple(link for link in _links(armature, pose_bone) if link.target in armature.pose.bones),
+            tuple(
+                link for link in _links(armature, pose_bone) if link.target in armature.pose.bones
+            ),
         )
     return Rig(bones, unit(np.array(armature.matrix_world.inverted_safe())[:3, 2]))
 
@@ -66,15 +68,8 @@ def _links(armature: Blender, pose_bone: Blender) -> Iterator[Link]:
 
 
 def meshes_of(armature: Blender) -> list[Blender]:
-    return [
-        mesh
-        for mesh in bpy.data.objects
-        if mesh.type == "MESH"
-        and (
-            mesh.parent == armature
-            or any(m.type == "ARMATURE" and m.object == armature for m in mesh.modifiers)
-        )
-    ]
+    meshes = (thing for thing in bpy.context.scene.objects if thing.type == "MESH")
+    return [mesh for mesh in meshes if armature in (mesh.parent, mesh.find_armature())]
 
 
 def _read_skin(armature: Blender) -> dict[str, np.ndarray]:

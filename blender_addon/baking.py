@@ -42,7 +42,9 @@ class Baker:
         reach = _EASE_SECONDS * strips.frame_rate(bpy.context.scene)
         places = {int(np.searchsorted(frames, frame)): bones for frame, bones in fixed.items()}
         return {
-            name: curves.through(pose, {p: bones[name] for p, bones in places.items() if name in bones}, reach)
+            name: curves.through(
+                pose, {p: bones[name] for p, bones in places.items() if name in bones}, reach
+            )
             for name, pose in poses.items()
         }
 
@@ -63,9 +65,13 @@ class Baker:
             yield curves.to_curves(name, path, frames, values, unit, tolerance, kept)
             # A bone that stays on its joint needs no location, unless it has been moved off it.
             unit = 0.5 * anatomy.scale
-            is_moved = np.abs(pose.location).max() > 1e-4 * unit or bone.location.length > 1e-4 * unit
+            is_moved = (
+                np.abs(pose.location).max() > 1e-4 * unit or bone.location.length > 1e-4 * unit
+            )
             if is_moved and not bone.bone.use_connect:
-                yield curves.to_curves(name, "location", frames, pose.location, unit, tolerance, kept)
+                yield curves.to_curves(
+                    name, "location", frames, pose.location, unit, tolerance, kept
+                )
 
     def _underlying(self, frames: np.ndarray) -> dict[str, Rigid]:
         """IK handles do not hang from the body, so they must be told where a walk takes it."""

@@ -62,4 +62,6 @@ class Job:
             baker.armature.update_tag(refresh={"TIME"})
         bpy.context.view_layer.update()
         status.notices = list(dict.fromkeys(result.notices))
-        status.summary = f"Done in {time.perf_counter() - self._began:.1f} s on the {result.device_name}"
+        status.summary = (
+            f"Done in {time.perf_counter() - self._began:.1f} s on the {result.device_name}"
+        )

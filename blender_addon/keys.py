@@ -7,6 +7,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.motion.curves import Curves, rotation_of, rotation_path
 from mdt_a2g.motion.rigs.rig import BonePose
 
@@ -21,7 +22,7 @@ def data_path(bone: str, path: str) -> str:
 
 
 def _read(points: Blender, attribute: str, width: int = 2, dtype: type = np.float32) -> np.ndarray:
-    values = np.empty(len(points) * width, dtype)
+    values: np.ndarray = np.empty(len(points) * width, dtype)
     points.foreach_get(attribute, values)
     return values.reshape(-1, width)
 
@@ -52,11 +53,15 @@ def _write(action: bpy.types.Action, all_curves: Iterable[Curves]) -> None:
         path = data_path(curves.bone, curves.path)
         handles = curves.handles() if curves.slopes is not None else ()
         for index, values in enumerate(curves.values.T):
-            curve = existing.get((path, index)) or compat.new_curve(action, path, index, curves.bone)
+            curve = existing.get((path, index)) or compat.new_curve(
+                action, path, index, curves.bone
+            )
             points = curve.keyframe_points
             _append(points, curves.frames, values)
             for side, handle in zip(("left", "right"), handles, strict=False):
-                _write_last(points, f"handle_{side}_type", np.full((len(values), 1), _ALIGNED, np.int32))
+                _write_last(
+                    points, f"handle_{side}_type", np.full((len(values), 1), _ALIGNED, np.int32)
+                )
                 _write_last(points, f"handle_{side}", handle[:, index].astype(np.float32))
             curve.update()
 
@@ -105,7 +110,11 @@ def moves_any(action: bpy.types.Action, bones: Iterable[str]) -> bool:
 
 
 def replace_range(
-    action: bpy.types.Action, all_curves: Iterable[Curves], first: int, last: int, extent: tuple[int, int]
+    action: bpy.types.Action,
+    all_curves: Iterable[Curves],
+    first: int,
+    last: int,
+    extent: tuple[int, int],
 ) -> None:
     existing = {(curve.data_path, curve.array_index): curve for curve in compat.curves_of(action)}
     joined = []
@@ -128,9 +137,11 @@ def poses_at(action: bpy.types.Action, bones: Iterable[Blender], frame: int) -> 
     existing = {(curve.data_path, curve.array_index): curve for curve in compat.curves_of(action)}
 
     def values(bone: Blender, path: str) -> np.ndarray:
-        curves = [existing.get((data_path(bone.name, path), n)) for n in range(len(getattr(bone, path)))]
+        curves = [
+            existing.get((data_path(bone.name, path), n)) for n in range(len(getattr(bone, path)))
+        ]
         own = zip(curves, getattr(bone, path), strict=True)
-        return np.float32([[curve.evaluate(frame) if curve else value for curve, value in own]])
+        return floats([[curve.evaluate(frame) if curve else value for curve, value in own]])
 
     return {
         bone.name: BonePose(

@@ -3,9 +3,9 @@
 from typing import Literal
 
 import msgspec
-import numpy as np
 
 from mdt_a2g import InputError, Motion
+from mdt_a2g.arrays import floats
 from mdt_a2g.motion.rigs import roles
 from mdt_a2g.motion.rigs.controls import Controls
 from mdt_a2g.motion.rigs.retarget import capture
@@ -24,10 +24,10 @@ class Mark(msgspec.Struct):
     format: Literal[1] = 1
 
     def motion(self) -> Motion:
-        return Motion(np.float32(self.rotations), np.float32(self.root))
+        return Motion(floats(self.rotations), floats(self.root))
 
     def pose(self, bone: str) -> BonePose:
-        return BonePose(*map(np.float32, self.bones[bone]))
+        return BonePose(*map(floats, self.bones[bone]))
 
 
 def mark_present_pose(armature: Blender, frame: int) -> None:

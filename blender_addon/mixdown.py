@@ -101,16 +101,25 @@ def _keep_only(holder: Blender, names: set[str]) -> None:
 
 def _render(scene: Blender, rate: int) -> np.ndarray:
     scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = rate, "MONO"
-    known = bpy.ops.sound.mixdown.get_rna_type().properties  # type: ignore[attr-defined]
-    wanted = {"container": "WAV", "codec": "PCM", "format": "F32", "mixrate": rate, "channels": "MONO"}
+    mixdown: Blender = bpy.ops.sound.mixdown
+    known = mixdown.get_rna_type().properties
+    wanted = {
+        "container": "WAV",
+        "codec": "PCM",
+        "format": "F32",
+        "mixrate": rate,
+        "channels": "MONO",
+    }
     with TemporaryDirectory() as folder:
         path = Path(folder, "speech.wav")
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            options: Blender = {name: value for name, value in wanted.items() if name in known}
-            bpy.ops.sound.mixdown(filepath=str(path), relative_path=False, **options)
+            options = {name: value for name, value in wanted.items() if name in known}
+            mixdown(filepath=str(path), relative_path=False, **options)
         content = path.read_bytes() if path.exists() else b""
     start = content.find(b"data") + 8
     declared = int.from_bytes(content[start - 4 : start], "little")
     if start < 8 or not 0 < declared <= len(content) - start:
-        raise InputError("Blender could not mix the sound: the disk is full, or it has no audio support")
+        raise InputError(
+            "Blender could not mix the sound: the disk is full, or it has no audio support"
+        )
     return np.frombuffer(content, "<f4", declared // 4, start)

@@ -16,7 +16,7 @@ from mdt_a2g.runtime.model_file import read_manifest
 from . import armatures, compat, mixdown, strips
 from .baking import PARTS, Baker
 from .compat import Blender, Strip
-from .settings import FORMAT
+from .settings import FORMAT, scene_settings
 from .transcripts import transcript_of
 
 
@@ -41,7 +41,7 @@ class Order:
 
     @classmethod
     def from_settings(cls, armature: Blender, model: str | None, given: dict[str, Any]) -> "Order":
-        scene, character = bpy.context.scene.a2g, armature.a2g
+        scene, character = scene_settings(), armature.a2g
         if character.format > FORMAT:
             raise InputError(f"{armature.name!r} has takes from a newer version; update the add-on")
         manifest = read_manifest(model)
@@ -75,12 +75,18 @@ class Order:
             raise InputError(f"{armature.name!r} has no bones for its {self.body.lower()}")
         return Baker(armature, controls, self.tolerance)
 
-    def speaking(self, scene: bpy.types.Scene, strip: Strip, poses: dict[int, Motion]) -> partial[Motion]:
+    def speaking(
+        self, scene: bpy.types.Scene, strip: Strip, poses: dict[int, Motion]
+    ) -> partial[Motion]:
         """The worker's call for one strip. `poses` are to be met, by the scene's frame."""
         speech = mixdown.speech_of(scene, strip)
         start, rate = strips.heard_span(strip)[0], strips.frame_rate(scene)
-        entry = bpy.context.scene.a2g.transcripts.get(strip.name)
-        own = (entry.source, entry.file if entry.source == "FILE" else entry.text) if entry else ("TEXT", "")
+        entry = scene_settings().transcripts.get(strip.name)
+        own = (
+            (entry.source, entry.file if entry.source == "FILE" else entry.text)
+            if entry
+            else ("TEXT", "")
+        )
         transcript = transcript_of(scene, strip, *(self.transcript or own))
         frames = start + np.arange(speech.frames) * rate / FPS
         pinned = {round((frame - start) / rate * FPS): poses[frame] for frame in sorted(poses)}
@@ -91,7 +97,9 @@ class Order:
             transcript,
             energy=_energy_track(frames) if self.energy is None else self.energy,
             trigger_words=self.trigger_words,
-            pins=Pins(np.array(list(pinned)), Motion.join(list(pinned.values()))) if pinned else None,
+            pins=Pins(np.array(list(pinned)), Motion.join(list(pinned.values())))
+            if pinned
+            else None,
             **self._common(),
         )
 
@@ -112,4 +120,4 @@ def _energy_track(frames: np.ndarray) -> float | np.ndarray:
     for curve in compat.curves_of(action) if action else ():
         if curve.data_path == "a2g.energy" and not curve.mute:
             return np.clip([curve.evaluate(frame) for frame in frames], 0, 2)
-    return scene.a2g.energy
+    return scene_settings().energy

@@ -16,11 +16,13 @@ def _paragraph(layout: Blender, text: str, icon: str) -> None:
     context = bpy.context
     width = context.region.width / context.preferences.system.ui_scale if context.region else 280
     column = layout.column(align=True)
-    for number, line in enumerate(textwrap.wrap(text, max(int((width - 75) / _CHARACTER_WIDTH), 16))):
+    for number, line in enumerate(
+        textwrap.wrap(text, max(int((width - 75) / _CHARACTER_WIDTH), 16))
+    ):
         column.label(text=line, icon="BLANK1" if number else icon)
 
 
-class _Sidebar:
+class _Sidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Gestures"
@@ -40,7 +42,7 @@ class _Section(_Sidebar):
         return active_rig(context) is not None
 
 
-class A2G_PT_gestures(_Sidebar, bpy.types.Panel):
+class A2G_PT_gestures(_Sidebar):
     bl_label = "Gestures"
 
     def draw(self, context: Blender) -> None:
@@ -104,12 +106,14 @@ class A2G_PT_gestures(_Sidebar, bpy.types.Panel):
         elif len(active_rig(context).a2g.takes):
             layout.operator("a2g.new_take", icon="FILE_REFRESH")
         if status.error or status.summary:
-            _paragraph(layout, status.error or status.summary, "ERROR" if status.error else "CHECKMARK")
+            _paragraph(
+                layout, status.error or status.summary, "ERROR" if status.error else "CHECKMARK"
+            )
         for notice in status.notices:
             _paragraph(layout, notice, "INFO")
 
 
-class A2G_PT_takes(_Section, bpy.types.Panel):
+class A2G_PT_takes(_Section):
     bl_label = "Takes"
 
     def draw(self, context: Blender) -> None:
@@ -118,12 +122,14 @@ class A2G_PT_takes(_Section, bpy.types.Panel):
         column = self.layout.column(align=True)
         for take in takes:
             icon, name = "RADIOBUT_ON" if take.is_current else "RADIOBUT_OFF", take.action.name
-            column.operator("a2g.use_take", text=name, icon=icon, depress=take.is_current).action = name
+            column.operator(
+                "a2g.use_take", text=name, icon=icon, depress=take.is_current
+            ).action = name
         if not takes:
             column.label(text="None of this line yet")
 
 
-class A2G_PT_refine(_Section, bpy.types.Panel):
+class A2G_PT_refine(_Section):
     bl_label = "Poses and Ranges"
 
     def draw(self, context: Blender) -> None:
@@ -140,7 +146,7 @@ class A2G_PT_refine(_Section, bpy.types.Panel):
         layout.operator("a2g.regenerate", icon="PREVIEW_RANGE")
 
 
-class A2G_PT_scene(_Section, bpy.types.Panel):
+class A2G_PT_scene(_Section):
     bl_label = "Whole Scene"
 
     def draw(self, context: Blender) -> None:
@@ -152,7 +158,7 @@ class A2G_PT_scene(_Section, bpy.types.Panel):
         layout.operator("a2g.generate_selected", icon="SEQUENCE")
 
 
-class A2G_PT_bones(_Section, bpy.types.Panel):
+class A2G_PT_bones(_Section):
     bl_label = "Bones"
 
     def draw(self, context: Blender) -> None:
@@ -163,7 +169,9 @@ class A2G_PT_bones(_Section, bpy.types.Panel):
 
         layout, armature = self.layout, active_rig(context)
         bone_map = armatures.survey(armature).bone_map
-        layout.label(text=f"{bone_map.family or 'Unknown'}: {len(bone_map.bones)} of {len(roles.ALL)} found")
+        layout.label(
+            text=f"{bone_map.family or 'Unknown'}: {len(bone_map.bones)} of {len(roles.ALL)} found"
+        )
         layout.prop(armature.a2g, "shown_part", text="")
         column = layout.column(align=True)
         for role in roles.PARTS[armature.a2g.shown_part]:
@@ -177,7 +185,7 @@ class A2G_PT_bones(_Section, bpy.types.Panel):
             row.operator(f"a2g.{operator}")
 
 
-class A2G_PT_options(_Section, bpy.types.Panel):
+class A2G_PT_options(_Section):
     bl_label = "Options"
 
     def draw(self, context: Blender) -> None:

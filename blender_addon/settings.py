@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
+    BoolVectorProperty,
     CollectionProperty,
     EnumProperty,
     FloatProperty,
@@ -47,7 +48,7 @@ _GROWABLE: Blender = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
 _FIXED: Blender = {"options": set()}  # cannot be keyframed
 
 
-def _menu_by_name(stored: str, items: Callable[[Any, Any], list], **labels: str) -> Any:
+def _menu_by_name(stored: str, items: Callable[[Any, Any], list], **labels: Any) -> Any:
     """A menu whose choice is saved by name, so that it survives a change in what is on offer."""
 
     def get(self: Blender) -> int:
@@ -99,17 +100,24 @@ def _of_the_strip(field: str) -> dict[str, Callable]:
         return getattr(entry, field) if entry else ""
 
     def set_(self: Blender, value: Any) -> None:
-        setattr(self.transcript_for(self.strip), field, sources[value] if field == "source" else value)
+        setattr(
+            self.transcript_for(self.strip), field, sources[value] if field == "source" else value
+        )
 
     return {"get": get, "set": set_, **_FIXED}
 
 
 class SceneSettings(PropertyGroup):
     strip_name: StringProperty()
-    strip: _menu_by_name("strip_name", _sounds, name="Sound", description="The speech to gesture to")
+    strip: _menu_by_name(
+        "strip_name", _sounds, name="Sound", description="The speech to gesture to"
+    )
     transcripts: CollectionProperty(type=StripTranscript)
     source: EnumProperty(
-        name="Transcript", description="Where the words are", items=SOURCES, **_of_the_strip("source")
+        name="Transcript",
+        description="Where the words are",
+        items=SOURCES,
+        **_of_the_strip("source"),
     )
     text: StringProperty(
         name="Text",
@@ -131,11 +139,13 @@ class SceneSettings(PropertyGroup):
     )
     trigger_words: BoolProperty(
         name="Gestures from Words",
-        description='Wave on "hello", shake the head on "no", shrug on "I don\'t know", and the like',
+        description='Wave on "hello", shake the head on "no", shrug on "no idea", and the like',
         default=True,
         **_FIXED,
     )
-    placement: EnumProperty(name="Place As", description="Where a line goes", items=PLACEMENTS, **_FIXED)
+    placement: EnumProperty(
+        name="Place As", description="Where a line goes", items=PLACEMENTS, **_FIXED
+    )
     idle: BoolProperty(
         name="Idle Between Lines",
         description="Stand at ease and listen wherever the character has no line and no animation",
@@ -159,8 +169,12 @@ class SceneSettings(PropertyGroup):
         max=10,
         **_FIXED,
     )
-    sampler: EnumProperty(name="Sampler", description="How the network is run", items=SAMPLERS, **_FIXED)
-    range_start: IntProperty(name="Start", description="The first frame to redo", default=1, **_FIXED)
+    sampler: EnumProperty(
+        name="Sampler", description="How the network is run", items=SAMPLERS, **_FIXED
+    )
+    range_start: IntProperty(
+        name="Start", description="The first frame to redo", default=1, **_FIXED
+    )
     range_end: IntProperty(name="End", description="The last frame to redo", default=50, **_FIXED)
 
     def transcript_for(self, strip: str) -> StripTranscript:
@@ -175,7 +189,7 @@ class Take(PropertyGroup):
     seed: IntProperty(**_OVERRIDABLE)
     fingerprint: StringProperty(**_OVERRIDABLE)  # of the action as it was made
     is_current: BoolProperty(**_OVERRIDABLE)
-    blends: bpy.props.BoolVectorProperty(size=2, default=(True, True), **_OVERRIDABLE)  # in, out
+    blends: BoolVectorProperty(size=2, default=(True, True), **_OVERRIDABLE)  # in, out
 
 
 class MarkedPose(PropertyGroup):
@@ -186,13 +200,22 @@ class MarkedPose(PropertyGroup):
 class CharacterSettings(PropertyGroup):
     format: IntProperty(**_OVERRIDABLE)
     style_name: StringProperty(**_OVERRIDABLE)
-    style: _menu_by_name("style_name", _styles, name="Style", description="How the character gestures")
+    style: _menu_by_name(
+        "style_name", _styles, name="Style", description="How the character gestures"
+    )
     emotion_name: StringProperty(**_OVERRIDABLE)
     emotion: _menu_by_name(
-        "emotion_name", _emotions, name="Emotion", description="How the character feels at the start"
+        "emotion_name",
+        _emotions,
+        name="Emotion",
+        description="How the character feels at the start",
     )
     seed: IntProperty(
-        name="Seed", description="The same seed gives the same take", min=0, **_FIXED, **_OVERRIDABLE
+        name="Seed",
+        description="The same seed gives the same take",
+        min=0,
+        **_FIXED,
+        **_OVERRIDABLE,
     )
     body: EnumProperty(
         name="Body", description="Which parts get keys", items=BODY_PARTS, **_FIXED, **_OVERRIDABLE
@@ -209,12 +232,19 @@ class CharacterSettings(PropertyGroup):
     shown_part: EnumProperty(
         name="Part",
         description="Which part of the bone map to show",
-        items=[(p, p.title(), f"Show the {p}") for p in ("trunk", "head", "arms", "fingers", "legs")],
+        items=[
+            (p, p.title(), f"Show the {p}") for p in ("trunk", "head", "arms", "fingers", "legs")
+        ],
         **_FIXED,
         **_OVERRIDABLE,
     )
     takes: CollectionProperty(type=Take, **_GROWABLE)
     marks: CollectionProperty(type=MarkedPose, **_GROWABLE)
+
+
+def scene_settings() -> Blender:
+    scene: Blender = bpy.context.scene
+    return scene.a2g
 
 
 def active_rig(context: bpy.types.Context) -> Blender:
@@ -225,13 +255,14 @@ def active_rig(context: bpy.types.Context) -> Blender:
     return active.find_armature()
 
 
+_TYPES: Blender = bpy.types
 CLASSES = (StripTranscript, SceneSettings, Take, MarkedPose, CharacterSettings)
 
 
 def register() -> None:
-    bpy.types.Scene.a2g = PointerProperty(type=SceneSettings)
-    bpy.types.Object.a2g = PointerProperty(type=CharacterSettings, **_OVERRIDABLE)
+    _TYPES.Scene.a2g = PointerProperty(type=SceneSettings)
+    _TYPES.Object.a2g = PointerProperty(type=CharacterSettings, **_OVERRIDABLE)
 
 
 def unregister() -> None:
-    del bpy.types.Scene.a2g, bpy.types.Object.a2g
+    del _TYPES.Scene.a2g, _TYPES.Object.a2g

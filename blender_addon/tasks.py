@@ -39,17 +39,23 @@ def _on_the_rig(found: dict[int, marks.Mark]) -> dict[int, dict[str, BonePose]]:
 class Line:
     """Gestures for one sound strip."""
 
-    def __init__(self, order: Order, scene: bpy.types.Scene, strip: Strip, follows_marks: bool = True) -> None:
+    def __init__(
+        self, order: Order, scene: bpy.types.Scene, strip: Strip, follows_marks: bool = True
+    ) -> None:
         self.order, self.name, self.rate = order, strip.name, strips.frame_rate(scene)
         self.start, self.stop = strips.heard_span(strip)
-        self.marks = marks.marks_between(order.armature(), self.start, self.stop) if follows_marks else {}
+        self.marks = (
+            marks.marks_between(order.armature(), self.start, self.stop) if follows_marks else {}
+        )
         poses = {frame: mark.motion() for frame, mark in self.marks.items()}
         self.call = order.speaking(scene, strip, poses)
 
     def action(self, baker: Baker, motion: Motion) -> bpy.types.Action:
         # A gesture in brackets may outlast the sound.
         played = int((len(motion) - 1) / FPS * self.rate)
-        frames = np.arange(self.start, max(self.stop, self.start + played, *(f + 1 for f in self.marks)))
+        frames = np.arange(
+            self.start, max(self.stop, self.start + played, *(f + 1 for f in self.marks))
+        )
         in_step = motion.at((frames - self.start) / self.rate)
         poses = baker.poses(in_step, frames, _on_the_rig(self.marks))
         return keys.new_action(baker.armature, list(baker.curves(poses, frames, list(self.marks))))
@@ -58,14 +64,18 @@ class Line:
         take = takes.add(armature, self.name, action, self.order.seed, is_rebake=True)
         # A blend would pull a marked pose off its mark.
         blend = timeline.blend_frames()
-        take.blends = [all(abs(f - end) > blend for f in self.marks) for end in action.frame_range]
+        take.blends = [
+            all(abs(f - end) > blend for f in self.marks) for end in action.frame_range[:]
+        ]
         takes.play(armature, take, self.order.placement == "NLA")
 
 
 class Patch:
     """New motion for some frames of a line, as a take that is otherwise the playing one."""
 
-    def __init__(self, order: Order, scene: bpy.types.Scene, strip: Strip, first: int, last: int) -> None:
+    def __init__(
+        self, order: Order, scene: bpy.types.Scene, strip: Strip, first: int, last: int
+    ) -> None:
         self.order, self.name, self.rate = order, strip.name, strips.frame_rate(scene)
         self.start, baker = strips.heard_span(strip)[0], order.baker()
         low, high = map(round, self._take(baker.armature).action.frame_range)
@@ -81,7 +91,9 @@ class Patch:
         poses = {frame: mark.motion() for frame, mark in self.marks.items()}
         if context:
             anatomy = baker.controls.anatomy
-            kept = capture(anatomy, armatures.moves_at(baker.armature, [*anatomy.bones.values()], context))
+            kept = capture(
+                anatomy, armatures.moves_at(baker.armature, [*anatomy.bones.values()], context)
+            )
             poses |= {frame: kept[[place]] for place, frame in enumerate(context)}
         self.call = order.speaking(scene, strip, poses)
 
@@ -100,7 +112,10 @@ class Patch:
         seams = {int(frame): keys.poses_at(old, posed, frame) for frame in frames[~inside]}
         fixed = seams | _on_the_rig(self.marks)
         poses = baker.poses(motion.at((frames - self.start) / self.rate), frames, fixed)
-        poses = {name: BonePose(pose.rotation[inside], pose.location[inside]) for name, pose in poses.items()}
+        poses = {
+            name: BonePose(pose.rotation[inside], pose.location[inside])
+            for name, pose in poses.items()
+        }
         baked = list(baker.curves(poses, frames[inside], list(self.marks)))
         action = old.copy()
         action.use_fake_user = False
@@ -120,10 +135,16 @@ class Idle:
     def __init__(self, order: Order, scene: bpy.types.Scene, lines: Sequence[Line]) -> None:
         self.order, self.rate = replace(order, seed=0), strips.frame_rate(scene)
         baker, shown = order.baker(), bpy.context.scene
-        spoken = {name: take.action.frame_range[:] for name, take in takes.playing(baker.armature).items()}
+        spoken = {
+            name: take.action.frame_range[:] for name, take in takes.playing(baker.armature).items()
+        }
         spoken |= {line.name: (line.start, line.stop - 1) for line in lines}
         own = timeline.own_motion_spans(baker.armature, baker.controls.keyed)
-        ends = [shown.frame_start, shown.frame_end, *(int(f) for span in spoken.values() for f in span)]
+        ends = [
+            shown.frame_start,
+            shown.frame_end,
+            *(int(f) for span in spoken.values() for f in span),
+        ]
         blend = timeline.blend_frames()
         scene_frames = np.arange(min(ends) - blend, max(ends) + blend + 1)
         check_length(len(scene_frames) / self.rate, "The scene")
@@ -135,11 +156,17 @@ class Idle:
         for first, last in spoken.values():
             wanted |= (abs(scene_frames - first) <= blend) | (abs(scene_frames - last) <= blend)
         if own:
-            wanted &= ~erode(np.any([(a <= scene_frames) & (scene_frames <= b) for a, b in own], 0), blend)
+            wanted &= ~erode(
+                np.any([(a <= scene_frames) & (scene_frames <= b) for a, b in own], 0), blend
+            )
         self.frames, self.holds = scene_frames[wanted], not own
         self.spans = [(int(a), int(b)) for a, b in scene_frames[runs(wanted) - (0, 1)] if b > a]
-        others = [s for s in strips.sound_strips(scene) if s.sound and not s.mute and s.name not in spoken]
-        self.call = self.order.idling((len(self.frames) + 1) / self.rate, self._heard(scene, others))
+        others = [
+            s for s in strips.sound_strips(scene) if s.sound and not s.mute and s.name not in spoken
+        ]
+        self.call = self.order.idling(
+            (len(self.frames) + 1) / self.rate, self._heard(scene, others)
+        )
 
     def _heard(self, scene: bpy.types.Scene, others: list[Strip]) -> Speech | None:
         """The other sounds during the idle's frames, joined end to end like them."""
@@ -147,7 +174,7 @@ class Idle:
             return None
         start = self.spans[0][0]
         samples, rate = mixdown.mix(scene, others, start, self.spans[-1][1] + 1)
-        cuts = ((np.array(self.spans) + (0, 1) - start) / self.rate * rate).astype(int)
+        cuts = ((np.add(self.spans, (0, 1)) - start) / self.rate * rate).astype(int)
         heard = np.concatenate([samples[first:stop] for first, stop in cuts])
         return Speech.from_samples(heard, rate) if np.abs(heard).max() > SILENCE else None
 
@@ -172,6 +199,8 @@ def for_strips(order: Order, scene: bpy.types.Scene, sounds: Sequence[Strip]) ->
         Line(replace(order, seed=(order.seed + number) % 2**31), scene, strip)
         for number, strip in enumerate(sounds)
     ]
-    is_alone = takes.playing(armature).keys() <= {lines[0].name} and not takes.of_line(armature, timeline.IDLE)
+    is_alone = takes.playing(armature).keys() <= {lines[0].name} and not takes.of_line(
+        armature, timeline.IDLE
+    )
     uses_nla = order.placement == "NLA" or not is_alone or timeline.has_own_animation(armature)
     return [*lines, Idle(order, scene, lines)] if order.idle and uses_nla else [*lines]

@@ -7,6 +7,7 @@ import bpy
 
 from . import compat, keys, strips
 from .compat import Blender
+from .settings import scene_settings
 
 IDLE = ""  # the idle's name among the lines
 _IDLE_TRACK = "Gestures: Idle"
@@ -33,7 +34,9 @@ def _playing(armature: Blender) -> Iterator[tuple[Blender, Span]]:
 def _played_span(action: Blender) -> Span:
     """Curves that repeat go on beyond their keys."""
     first, last = action.frame_range
-    if any(curve.modifiers or curve.extrapolation == "LINEAR" for curve in compat.curves_of(action)):
+    if any(
+        curve.modifiers or curve.extrapolation == "LINEAR" for curve in compat.curves_of(action)
+    ):
         scene = bpy.context.scene
         ends = [compat.strip_span(strip)[1] for strip in strips.sound_strips(scene)]
         return int(min(first, scene.frame_start)), int(max(last, scene.frame_end, *ends))
@@ -123,7 +126,9 @@ def _idle_track(data: Blender) -> Blender:
     return data.nla_tracks[_IDLE_TRACK]
 
 
-def _add_strip(track: Blender, action: Blender, first: int, last: int, slot: Blender = None) -> Blender:
+def _add_strip(
+    track: Blender, action: Blender, first: int, last: int, slot: Blender = None
+) -> Blender:
     """Plays those frames of the action at those frames of the scene."""
     # A new strip is as long as its action, so it is made beyond the others and then moved.
     beyond = max([first, *(int(strip.frame_end) + 1 for strip in track.strips)])
@@ -144,11 +149,13 @@ def _add_line_strip(armature: Blender, take: Blender, margin: int) -> None:
     track.name = f"Gestures: {take.line}"
     first, last = map(round, take.action.frame_range)
     strip = _add_strip(track, take.action, first - margin, last + margin)
-    if is_lowest and not bpy.context.scene.a2g.idle:
+    if is_lowest and not scene_settings().idle:
         strip.extrapolation = "HOLD"  # with nothing beneath, a blend would lead to the rest pose
     else:
         blend = margin or min(blend_frames(), (last - first) // 3)
-        strip.blend_in, strip.blend_out = (blend * (bool(margin) or wanted) for wanted in take.blends)
+        strip.blend_in, strip.blend_out = (
+            blend * (bool(margin) or wanted) for wanted in take.blends
+        )
 
 
 def _push_down(armature: Blender) -> None:

@@ -11,7 +11,9 @@ from . import compat, strips
 from .compat import Strip
 
 
-def transcript_of(scene: bpy.types.Scene, strip: Strip, source: str, where: str) -> Transcript | None:
+def transcript_of(
+    scene: bpy.types.Scene, strip: Strip, source: str, where: str
+) -> Transcript | None:
     """`where` is the text block's name or the file's path. Times become the strip's own."""
     if source == "STRIPS":
         return _from_text_strips(scene, strip)
@@ -19,8 +21,8 @@ def transcript_of(scene: bpy.types.Scene, strip: Strip, source: str, where: str)
         return None
     if source == "FILE":
         transcript = Transcript.load(bpy.path.abspath(where))
-    elif text := bpy.data.texts.get(where):
-        transcript = Transcript.from_text(text.as_string(), f"The text {where!r}")
+    elif where in bpy.data.texts:
+        transcript = Transcript.from_text(bpy.data.texts[where].as_string(), f"The text {where!r}")
     else:
         raise InputError(f"There is no text block named {where!r}")
 

@@ -20,7 +20,9 @@ app = console.new_app()
 @app.command(help=__doc__)
 def main(
     prepared: Path,
-    models: Annotated[list[Path], typer.Argument(help="Runs or model files; those of one name are pooled.")],
+    models: Annotated[
+        list[Path], typer.Argument(help="Runs or model files; those of one name are pooled.")
+    ],
     autoencoder: Annotated[Path, typer.Option(help="From autoencoder.py.")],
     samplers: Annotated[bool, typer.Option(help="Compare the samplers of Table 2.")] = False,
     seeds: Annotated[int, typer.Option(min=1, help="How often to sample each take.")] = 1,
@@ -33,7 +35,9 @@ def main(
             if path.is_dir():
                 export(read_checkpoint(path), path := Path(scratch, f"{number}.a2g"))
             model = load_model(path, device)
-            variants = {f", {name}": sampler for name, sampler in PAPER_SAMPLERS.items() if samplers}
+            variants = {
+                f", {name}": sampler for name, sampler in PAPER_SAMPLERS.items() if samplers
+            }
             for name, sampler in ({"": None} | variants).items():
                 runs = rows.setdefault(model.manifest.name + name, [])
                 runs += [tests.score(model, sampler, seed) for seed in range(seeds)]

@@ -21,13 +21,17 @@ app = console.new_app()
 def main(
     takes: Path,
     output: Annotated[Path, typer.Option("-o", help="As studio.a2g.")],
-    from_scratch: Annotated[bool, typer.Option(help="Use no other model, and so no licence.")] = False,
+    from_scratch: Annotated[
+        bool, typer.Option(help="Use no other model, and so no licence.")
+    ] = False,
     base: Annotated[Path | None, typer.Option(help="The model to start from; else ours.")] = None,
     changes: console.Changes = None,
 ) -> None:
     if output.suffix != ".a2g":
         raise InputError(f"The output must be an .a2g file, not {output}")
-    recipe = read_recipe(RECIPES / ("own.toml" if from_scratch else "fine-tune.toml"), changes or [])
+    recipe = read_recipe(
+        RECIPES / ("own.toml" if from_scratch else "fine-tune.toml"), changes or []
+    )
     recipe = msgspec.structs.replace(recipe, name=output.stem)
     work = output.with_name(f".{output.name}.training")  # a stopped run carries on from it
     if from_scratch:

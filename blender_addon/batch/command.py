@@ -103,10 +103,12 @@ class _Maker:
         rigs = [thing for thing in bpy.context.view_layer.objects if thing.type == "ARMATURE"]
         rigs.sort(key=lambda rig: (rig != active_rig(bpy.context), not armatures.meshes_of(rig)))
         humanoids = (rig for rig in rigs if not armatures.survey(rig).problem)
-        self._default = next(humanoids, None) or next(iter(rigs), None) or add_character(bpy.context)
+        self._default = (
+            next(humanoids, None) or next(iter(rigs), None) or add_character(bpy.context)
+        )
         # A camera that was aimed before the character came would not show it.
         self._keeps_camera = bool(rigs)
-        bpy.context.scene.sequence_editor_clear()  # its strips would be seen and heard in the movies
+        bpy.context.scene.sequence_editor_clear()  # its strips would be in the movies
 
     def __call__(self, line: Line, outputs: Outputs) -> None:
         options, scene = self._options, bpy.context.scene
@@ -114,7 +116,10 @@ class _Maker:
         if armature is None or armature.type != "ARMATURE":
             raise InputError(f"The scene has no armature named {line.armature!r}")
         given = {name: getattr(line, name) for name in ("style", "emotion") if getattr(line, name)}
-        given |= {name: getattr(options, name) for name in ("energy", "body", "tolerance", "trigger_words")}
+        given |= {
+            name: getattr(options, name)
+            for name in ("energy", "body", "tolerance", "trigger_words")
+        }
         given |= {"seed": line.seed, "transcript": ("FILE", str(line.transcript or ""))}
         order = Order.from_settings(armature, self._model, given)
 
@@ -141,7 +146,9 @@ class _Maker:
             compat.assign(armature.animation_data, action)
             scene.frame_start, scene.frame_end = map(round, action.frame_range)
             scene.frame_set(scene.frame_start)
-            with stage.set_for(armature, self._keeps_camera, self._options.engine, self._options.size):
+            with stage.set_for(
+                armature, self._keeps_camera, self._options.engine, self._options.size
+            ):
                 for kind, path in outputs.items():
                     exports.write(kind, armature, path)
         finally:

@@ -13,7 +13,9 @@ from ..compat import Blender
 
 
 def _blend(armature: Blender, path: Path) -> None:
-    bpy.data.libraries.write(str(path), {armature.animation_data.action}, fake_user=True, compress=True)
+    bpy.data.libraries.write(
+        str(path), {armature.animation_data.action}, fake_user=True, compress=True
+    )
 
 
 def _select(armature: Blender) -> None:

@@ -11,8 +11,14 @@ def why_not_a_character(context: bpy.types.Context) -> str:
     armature = active_rig(context)
     if armature is None:
         active = context.view_layer.objects.active
-        return f"{active.name!r} is not an armature; select a character" if active else "Select a character"
-    if armature.library or (armature.override_library and armature.override_library.is_system_override):
+        return (
+            f"{active.name!r} is not an armature; select a character"
+            if active
+            else "Select a character"
+        )
+    if armature.library or (
+        armature.override_library and armature.override_library.is_system_override
+    ):
         return "The character is linked; give it an editable library override"
     if armature.mode == "EDIT":
         return "Leave Edit Mode first"

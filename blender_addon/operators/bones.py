@@ -43,7 +43,9 @@ class MapBone(Action):
         if self.bone and self.bone not in armature.data.bones:
             raise InputError(f"{armature.name!r} has no bone named {self.bone!r}")
         bones = armatures.survey(armature).bone_map.bones
-        kept = {role: bone for role, bone in bones.items() if role != self.role and bone != self.bone}
+        kept = {
+            role: bone for role, bone in bones.items() if role != self.role and bone != self.bone
+        }
         chosen = {self.role: self.bone} if self.bone else {}
         armatures.store_bone_map(armature, BoneMap(family="Edited", bones=kept | chosen))
 
@@ -64,7 +66,9 @@ class FindBones(Action):
 class _PresetAction(FileAction):
     def invoke(self, context: Blender, event: bpy.types.Event) -> set[str]:
         if not self.properties.is_property_set("filepath"):
-            self.filepath = str(_presets() / f"{bpy.path.clean_name(active_rig(context).name)}.json")
+            self.filepath = str(
+                _presets() / f"{bpy.path.clean_name(active_rig(context).name)}.json"
+            )
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

@@ -21,7 +21,9 @@ class UseTake(Action):
         from .. import takes
 
         armature = active_rig(context)
-        found = [t for t in armature.a2g.takes if t.line and t.action and t.action.name == self.action]
+        found = [
+            t for t in armature.a2g.takes if t.line and t.action and t.action.name == self.action
+        ]
         if not found:
             raise InputError(f"{armature.name!r} has no take named {self.action!r}")
         takes.play(armature, found[0], context.scene.a2g.placement == "NLA")

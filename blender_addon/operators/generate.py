@@ -50,7 +50,9 @@ class Generating(Arguments, Action):
         raise NotImplementedError
 
     def given(self, *names: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in names if self.properties.is_property_set(name)}
+        return {
+            name: getattr(self, name) for name in names if self.properties.is_property_set(name)
+        }
 
     def order(self, armature: Blender) -> "Order":
         from ..orders import Order
@@ -153,11 +155,13 @@ class NewTake(Generating):
     def tasks(self, context: Blender) -> list["Task"]:
         from ..tasks import for_strips
 
-        return for_strips(self.fresh_seed(context), strips.scene_with_sound(context), [self.sound(context)])
+        return for_strips(
+            self.fresh_seed(context), strips.scene_with_sound(context), [self.sound(context)]
+        )
 
 
 class GenerateSelected(Generating):
-    """Generate every selected sound strip as an NLA strip. Selected characters each take their channel"""
+    """Make NLA strips for all selected sounds. Each selected character takes its channel"""
 
     bl_idname = "a2g.generate_selected"
     bl_label = "Generate Selected Strips"
@@ -169,7 +173,9 @@ class GenerateSelected(Generating):
 
         scene = strips.scene_with_sound(context)
         selected = [strip for strip in strips.sound_strips(scene) if strip.select]
-        others = [o for o in context.view_layer.objects.selected if o.type == "ARMATURE" and not o.library]
+        others = [
+            o for o in context.view_layer.objects.selected if o.type == "ARMATURE" and not o.library
+        ]
         tasks: list[Task] = []
         for armature in dict.fromkeys([settings.active_rig(context), *others]):
             if sounds := [s for s in selected if armature.a2g.channel in (0, s.channel)]:

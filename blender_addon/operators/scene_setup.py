@@ -6,12 +6,26 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from .. import compat, strips
-from ..compat import Blender
+from ..compat import Blender, Strip
 from . import Action, FileAction
 
 
 def _never(context: bpy.types.Context) -> str:
     return ""
+
+
+def _add_sound(context: Blender, path: Path) -> Strip:
+    from mdt_a2g.lines import transcript_beside
+
+    scene = strips.scene_with_sound(context)
+    strip = strips.add_strip(scene, path, context.scene.frame_current)
+    compat.show_in_sequencer(context, scene)
+    scene.frame_end = max(scene.frame_end, compat.strip_span(strip)[1] - 1)
+    settings = context.scene.a2g
+    settings.strip_name = strip.name
+    if transcript := transcript_beside(path):
+        settings.source, settings.file = "FILE", str(transcript)
+    return strip
 
 
 class AddCharacter(Action):
@@ -40,16 +54,7 @@ class AddSound(FileAction):
     filter_folder: BoolProperty(default=True, options={"HIDDEN"})
 
     def act(self, context: Blender) -> None:
-        from mdt_a2g.lines import transcript_beside
-
-        path, scene = Path(bpy.path.abspath(self.filepath)), strips.scene_with_sound(context)
-        strip = strips.add_strip(scene, path, context.scene.frame_current)
-        compat.show_in_sequencer(context, scene)
-        scene.frame_end = max(scene.frame_end, compat.strip_span(strip)[1] - 1)
-        settings = context.scene.a2g
-        settings.strip_name = strip.name
-        if transcript := transcript_beside(path):
-            settings.source, settings.file = "FILE", str(transcript)
+        _add_sound(context, Path(bpy.path.abspath(self.filepath)))
 
 
 class AddSample(Action):
@@ -61,10 +66,10 @@ class AddSample(Action):
 
     def act(self, context: Blender) -> None:
         folder = Path(__file__).parents[1] / "samples"
-        bpy.ops.a2g.add_sound(filepath=str(folder / "hello.wav"))
+        strip = _add_sound(context, folder / "hello.wav")
         # Packed and copied, as the add-on's folder goes when it is updated.
-        settings, scene = context.scene.a2g, strips.scene_with_sound(context)
-        next(s for s in strips.sound_strips(scene) if s.name == settings.strip).sound.pack()
+        strip.sound.pack()
+        settings = context.scene.a2g
         text = bpy.data.texts.load(settings.file, internal=True)
         settings.source, settings.text, settings.file = "TEXT", text.name, ""
 

@@ -30,7 +30,10 @@ class Batch:
 
     def run(self, make: Callable[[Line, Outputs], None]) -> bool:
         """Whether no line failed. `make` must write each output atomically."""
-        inputs = [*self.sources, *(p for line in self.lines for p in (line.audio, line.transcript) if p)]
+        inputs = [
+            *self.sources,
+            *(p for line in self.lines for p in (line.audio, line.transcript) if p),
+        ]
         protected = set(filter(None, map(_identity, inputs)))
         if _identity(self.report) in protected:
             raise InputError(f"The report would overwrite {self.report}, which is an input")
@@ -42,8 +45,14 @@ class Batch:
                 tqdm.write(f"{line.name}: {status}: {message}", sys.stderr)
             rows.append((str(line.audio), line.name, str(line.seed), status, message))
         _write_report(self.report, rows)
-        counts = {status: sum(row[3] == status for row in rows) for status in ("done", "skipped", "failed")}
-        print(", ".join(f"{count} {status}" for status, count in counts.items()), f"- see {self.report}")
+        counts = {
+            status: sum(row[3] == status for row in rows)
+            for status in ("done", "skipped", "failed")
+        }
+        print(
+            ", ".join(f"{count} {status}" for status, count in counts.items()),
+            f"- see {self.report}",
+        )
         return not counts["failed"]
 
     def _attempt(
@@ -51,7 +60,9 @@ class Batch:
     ) -> tuple[Status, str]:
         outputs = {suffix: self.folder / f"{line.name}.{suffix}" for suffix in self.formats}
         # An output is finished if the note beside it says that it came from these very inputs.
-        notes = {suffix: self.folder / ".finished" / f"{line.name}.{suffix}.txt" for suffix in outputs}
+        notes = {
+            suffix: self.folder / ".finished" / f"{line.name}.{suffix}.txt" for suffix in outputs
+        }
         try:
             if line.problem:
                 raise InputError(line.problem)
@@ -61,7 +72,9 @@ class Batch:
             todo = {
                 suffix: path
                 for suffix, path in outputs.items()
-                if not (path.exists() and notes[suffix].exists() and notes[suffix].read_bytes() == stamp)
+                if not (
+                    path.exists() and notes[suffix].exists() and notes[suffix].read_bytes() == stamp
+                )
             }
             if not todo:
                 return "skipped", ""

@@ -1,6 +1,6 @@
 """The `mdt-a2g` command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 import typer
 from tqdm import tqdm
+from typer import Option
 
 from mdt_a2g import console
 from mdt_a2g.batch import Batch, Outputs, version_of
@@ -21,8 +22,7 @@ from mdt_a2g.speech.audio import Speech
 from mdt_a2g.speech.transcript import write_textgrid
 
 app = console.new_app()
-ModelOption = Annotated[Path | None, typer.Option(help="A model file; else the embedded one.")]
-Option = typer.Option
+ModelOption = Annotated[Path | None, Option(help="A model file; else the embedded one.")]
 
 
 @app.command("generate")
@@ -47,32 +47,35 @@ def generate_command(
     """Turn speech into a BVH file of gestures."""
     loaded = load_model(model, device)
     chosen = {"method": sampler, "steps": steps, "skip": skip, "scale": scale, "guidance": guidance}
-    settings = msgspec.to_builtins(loaded.manifest.sampler)
-    settings |= {name: value for name, value in chosen.items() if value is not None}
-    try:
-        options = {"sampler": msgspec.convert(settings, Sampler), "energy": energy}
-    except msgspec.ValidationError as error:
-        raise InputError(f"The sampler's settings are out of range: {error}") from error
-    options |= {"trigger_words": trigger_words, "stay_in_place": stay_in_place}
-    perform = partial(generate, model=loaded, **options)  # type: ignore[arg-type]
-
+    perform = partial(
+        generate,
+        energy=energy,
+        trigger_words=trigger_words,
+        stay_in_place=stay_in_place,
+        sampler=_changed(loaded.manifest.sampler, chosen),
+        model=loaded,
+    )
     if not speech.is_dir() and speech.suffix.lower() not in (".csv", ".tsv"):
         _check_output(output, ".bvh", speech, transcript)
-        with _progress_bar() as progress:
-            choices = {"style": style, "emotion": emotion, "progress": progress}
-            perform(speech, transcript, seed=seed or 0, **choices).save(output)  # type: ignore[arg-type]
+        with _progress_bar() as bar:
+            motion = perform(
+                speech, transcript, style=style, emotion=emotion, seed=seed or 0, progress=bar
+            )
+        motion.save(output)
         return
     if transcript:
         raise InputError("In a batch each transcript lies beside its recording; drop --transcript")
 
     def make(line: Line, outputs: Outputs) -> None:
-        choices = {"style": line.style, "emotion": line.emotion, "seed": line.seed}
-        perform(line.audio, line.transcript, **choices).save(outputs["bvh"])  # type: ignore[arg-type]
+        motion = perform(
+            line.audio, line.transcript, style=line.style, emotion=line.emotion, seed=line.seed
+        )
+        motion.save(outputs["bvh"])
 
     lines = read_lines(speech, seed=seed, style=style, emotion=emotion)
-    depends_on = f"{options} {version_of(loaded.file.path)}"
+    settings = f"{energy, trigger_words, stay_in_place, chosen} {version_of(loaded.file.path)}"
     sources = [speech, loaded.file.path]
-    if not Batch(lines, output, ["bvh"], sources, depends_on, output / "report.csv").run(make):
+    if not Batch(lines, output, ["bvh"], sources, settings, output / "report.csv").run(make):
         raise typer.Exit(1)
 
 
@@ -99,6 +102,14 @@ def info_command(model: ModelOption = None) -> None:
     print("Gestures:", ", ".join(gesture.name for gesture in manifest.gestures) or "none")
 
 
+def _changed(sampler: Sampler, chosen: Mapping[str, object]) -> Sampler:
+    given = {name: value for name, value in chosen.items() if value is not None}
+    try:
+        return msgspec.convert(msgspec.to_builtins(sampler) | given, Sampler)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The sampler's settings are out of range: {error}") from error
+
+
 def _check_output(output: Path, suffix: str, *inputs: Path | None) -> None:
     if output.suffix.lower() != suffix.lower():
         raise InputError(f"The output must be a {suffix} file, not {output}")
@@ -112,7 +123,7 @@ def _progress_bar() -> Iterator[Progress]:
     with tqdm(total=1, bar_format=shape, leave=False, disable=None) as bar:
 
         def show(stage: str, fraction: float) -> None:
-            bar.set_description_str(stage, refresh=stage != bar.desc)
+            bar.set_description_str(stage, refresh=fraction == 0)
             bar.update(fraction - bar.n)
 
         yield show

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.errors import InputError
 from mdt_a2g.motion.clip import Pins
 from mdt_a2g.motion.skeleton import FPS
@@ -53,7 +54,9 @@ def build_conditions(
     random: np.random.Generator,
 ) -> Conditions:
     manifest = model.manifest
-    if not np.size(energy) or not np.all((np.asarray(energy) >= 0) & (np.asarray(energy) <= MAX_ENERGY)):
+    if not np.size(energy) or not np.all(
+        (np.asarray(energy) >= 0) & (np.asarray(energy) <= MAX_ENERGY)
+    ):
         raise InputError(f"Energy must be between 0 and {MAX_ENERGY:g}")
     if not manifest.has_cues and np.any(np.asarray(energy) != 1):
         raise InputError("This model has no Energy control")
@@ -85,7 +88,7 @@ def build_conditions(
         track = plan.track(manifest.gestures)
     else:
         track = _speech_features(scene, model, total)
-    mean, std = (np.float32(values[manifest.pose.width :]) for values in (manifest.mean, manifest.std))
+    mean, std = (floats(values[manifest.pose.width :]) for values in (manifest.mean, manifest.std))
     if track.shape[1] != len(mean):
         raise model.file.damaged("its conditions do not fit its manifest")
     track -= mean
@@ -98,7 +101,9 @@ def _speech_features(scene: Scene, model: Model, total: int) -> np.ndarray:
         return model.run(SPEECH_ENCODER, {"samples": samples})
 
     # The margins are a quiet room, not digital silence, which the network has never heard.
-    samples = 1e-4 * np.random.default_rng(0).standard_normal(total * SAMPLE_RATE // FPS, np.float32)
+    samples = 1e-4 * np.random.default_rng(0).standard_normal(
+        total * SAMPLE_RATE // FPS, np.float32
+    )
     if scene.speech:
         samples[MARGIN * SAMPLE_RATE // FPS :][: len(scene.speech.samples)] += scene.speech.samples
     delay = MARGIN / FPS

@@ -10,7 +10,6 @@ from tqdm import tqdm
 
 from mdt_a2g.errors import InputError, Notice
 
-
 # Options of the training scripts.
 RecipeOption = Annotated[Path, typer.Option(help="One of training/recipes, or your own.")]
 Changes = Annotated[

@@ -19,7 +19,17 @@ _DOCUMENTS = {
     b"%PDF": "a PDF",
 }
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-_ENCODINGS += ["cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
+_ENCODINGS += [
+    "cp1250",
+    "cp1253",
+    "cp1254",
+    "cp1255",
+    "cp1256",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "cp950",
+]
 
 
 def read_text(path: PathLike) -> str:

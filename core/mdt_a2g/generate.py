@@ -103,7 +103,9 @@ def _read(transcript: Transcript | PathLike) -> Transcript:
     return transcript if isinstance(transcript, Transcript) else Transcript.load(transcript)
 
 
-def _choices(model: Model, style: str | None, emotion: str | None, seed: int) -> tuple[int, int, int]:
+def _choices(
+    model: Model, style: str | None, emotion: str | None, seed: int
+) -> tuple[int, int, int]:
     if seed < 0:
         raise InputError("The seed must not be negative")
     return model.manifest.style_number(style), model.manifest.emotion_number(emotion), seed

@@ -19,7 +19,9 @@ SOUND_SUFFIXES |= {".mp4", ".mov", ".mkv", ".webm", ".avi"}
 COLUMNS = ("audio", "transcript", "armature", "style", "emotion", "seed", "output")
 
 _OUTPUT_SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf", ".blend", ".mp4")
-_UNSAFE = re.compile(r'[<>:"|?*\x00-\x1f]|^\.+$|[. ]+$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.I)
+_UNSAFE = re.compile(
+    r'[<>:"|?*\x00-\x1f]|^\.+$|[. ]+$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.I
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,10 @@ def read_lines(source: Path, *, seed: int | None = None, **defaults: str) -> lis
         names = [name for name in names if not name.startswith(".")]
         stems = Counter(Path(name).stem.casefold() for name in names)
         rows = [
-            {"audio": name, "output": name.replace(".", "_") * (stems[Path(name).stem.casefold()] > 1)}
+            {
+                "audio": name,
+                "output": name.replace(".", "_") * (stems[Path(name).stem.casefold()] > 1),
+            }
             for name in names
         ]
     elif source.suffix.lower() in SOUND_SUFFIXES:
@@ -61,8 +66,10 @@ def read_lines(source: Path, *, seed: int | None = None, **defaults: str) -> lis
 
 
 def transcript_beside(audio: Path) -> Path | None:
-    suffixes = (spelling for suffix in SUFFIXES for spelling in (suffix, suffix.lower(), suffix.upper()))
-    candidates = (audio.with_name(audio.stem + suffix) for suffix in suffixes)
+    suffixes = (
+        spelling for suffix in SUFFIXES for spelling in (suffix, suffix.lower(), suffix.upper())
+    )
+    candidates = (audio.parent / (audio.stem + suffix) for suffix in suffixes)
     return next((path for path in candidates if path.is_file() and path.stat().st_size), None)
 
 
@@ -70,7 +77,9 @@ def _rows(path: Path) -> list[dict[str, str]]:
     text = read_text(path)
     for delimiter in ",;\t":
         try:
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+            reader = csv.reader(
+                io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+            )
             table = [[cell.strip() for cell in row] for row in reader]
         except csv.Error as error:
             raise InputError(f"{path} is not a valid CSV file: {error}") from error
@@ -81,7 +90,9 @@ def _rows(path: Path) -> list[dict[str, str]]:
                     raise InputError(f"{path} has two columns named {twice[0]}")
                 body = (row for row in table[number + 1 :] if any(row))
                 return [dict(zip(header, row, strict=False)) for row in body]
-    raise InputError(f"{path} has no header with an audio column; the columns are {', '.join(COLUMNS)}")
+    raise InputError(
+        f"{path} has no header with an audio column; the columns are {', '.join(COLUMNS)}"
+    )
 
 
 def _line(row: dict[str, str], folder: Path) -> Line:
@@ -89,7 +100,9 @@ def _line(row: dict[str, str], folder: Path) -> Line:
         return folder / row.get(column, "").replace("\\", "/").replace("\0", "")
 
     audio = path_in("audio")
-    seed = re.fullmatch(r"(\d{1,10})([.,]0+)?", row.get("seed", str(zlib.crc32(bytes(Path(audio.name))) % 10**6)))
+    seed = re.fullmatch(
+        r"(\d{1,10})([.,]0+)?", row.get("seed", str(zlib.crc32(bytes(Path(audio.name))) % 10**6))
+    )
     name = row.get("output", "")
     name = name.rpartition(".")[0] if name.lower().endswith(_OUTPUT_SUFFIXES) else name
     parts = [_UNSAFE.sub("_", part) for part in re.split(r"[/\\]", name or audio.stem) if part]
@@ -103,7 +116,9 @@ def _line(row: dict[str, str], folder: Path) -> Line:
     if "audio" not in row:
         return replace(line, problem="The row names no audio file")
     if not seed or line.seed >= 2**31:
-        return replace(line, problem=f"The seed {row['seed']!r} is not a whole number from 0 to 2147483647")
+        return replace(
+            line, problem=f"The seed {row['seed']!r} is not a whole number from 0 to 2147483647"
+        )
     try:
         return replace(line, transcript=line.transcript or transcript_beside(audio))
     except OSError as error:
@@ -114,7 +129,9 @@ def _unique(lines: Iterable[Line]) -> list[Line]:
     """Names that differ only in case are the same file on Windows and macOS."""
     taken, checked = set(), []
     for line in lines:
-        clash = f"An earlier line has the same output, {line.name}" * (line.name.casefold() in taken)
+        clash = f"An earlier line has the same output, {line.name}" * (
+            line.name.casefold() in taken
+        )
         checked.append(replace(line, problem=line.problem or clash))
         taken.add(line.name.casefold())
     return checked

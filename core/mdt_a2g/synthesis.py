@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.conditions import MARGIN, Conditions
 from mdt_a2g.errors import InputError
 from mdt_a2g.motion import cleanup
@@ -30,7 +31,7 @@ def sample_poses(
     """(T, width) pose vectors for the line and its margins."""
     manifest, track = model.manifest, conditions.track
     width = manifest.pose.width
-    mean, std = np.float32(manifest.mean[:width]), np.float32(manifest.std[:width])
+    mean, std = floats(manifest.mean[:width]), floats(manifest.std[:width])
     updates = sampler.updates(manifest.schedule)
     guided = sampler.guidance != 1
     done, work = 0, len(updates) * conditions.windows.count(len(track)) * (1 + guided)
@@ -57,20 +58,30 @@ def sample_poses(
 
         return Windowed(network, conditions.windows, on_windows)
 
-    denoise = Guided(denoiser(True), denoiser(False), sampler.guidance) if guided else denoiser(True)
+    denoise = (
+        Guided(denoiser(True), denoiser(False), sampler.guidance) if guided else denoiser(True)
+    )
     if pins:
         frames = pins.frames + MARGIN
         if not (0 <= frames[0] <= frames[-1] < conditions.line.stop + MARGIN):
             raise InputError("A pinned frame lies more than a second outside the speech")
         denoise = Pinned(denoise, frames, (manifest.pose.encode(pins.poses) - mean) / std)
-    vectors = sample(denoise, updates, (len(track), width), random)
+
+    def noise(shape: tuple[int, ...]) -> np.ndarray:
+        return sampler.temperature * random.standard_normal(shape, np.float32)
+
+    vectors = sample(denoise, updates, (len(track), width), noise)
     vectors *= std
     vectors += mean
     return vectors
 
 
 def clean_up(
-    vectors: np.ndarray, model: Model, conditions: Conditions, pins: Pins | None, stay_in_place: bool
+    vectors: np.ndarray,
+    model: Model,
+    conditions: Conditions,
+    pins: Pins | None,
+    stay_in_place: bool,
 ) -> Motion:
     layout, mood = model.manifest.pose, conditions.mood
     needed = slice(conditions.line.stop + MARGIN)

@@ -1,5 +1,9 @@
+import contextlib
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mdt_a2g.errors import InputError
 from mdt_a2g.motion import skeleton
@@ -66,3 +70,18 @@ def test_damage_is_named(saved, old, new, cause):
     saved.write_text(saved.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
         Motion.load(saved)
+
+
+@given(
+    st.integers(0, 22_000),
+    st.integers(0, 40),
+    st.text() | st.sampled_from(["}", "{", " 1e99 ", "End Site"]),
+)
+def test_any_damage_is_read_or_refused(tmp_path_factory, at, cut, junk):
+    path = tmp_path_factory.getbasetemp() / "damaged.bvh"
+    Motion.rest(2).save(path)
+    text = path.read_text()
+    at %= len(text)
+    path.write_bytes((text[:at] + junk + text[at + cut :]).encode(errors="replace"))
+    with contextlib.suppress(InputError):
+        assert np.isfinite(Motion.load(path).rotations).all()

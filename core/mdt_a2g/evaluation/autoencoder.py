@@ -59,7 +59,10 @@ class Autoencoder(nn.Module):
 
     def normalised(self, windows: Tensor) -> Tensor:
         """(B, WINDOW, pose) to (B, pose, WINDOW)"""
-        mean, std = (torch.tensor(v, device=windows.device) for v in (self.description.mean, self.description.std))
+        mean, std = (
+            torch.tensor(v, device=windows.device)
+            for v in (self.description.mean, self.description.std)
+        )
         return ((windows - mean) / std).mT
 
     @torch.no_grad()
@@ -86,17 +89,28 @@ class Autoencoder(nn.Module):
         return autoencoder
 
 
-def train_autoencoder(prepared: Path, steps: int, batch: int, code: int, rate: float) -> Autoencoder:
+def train_autoencoder(
+    prepared: Path, steps: int, batch: int, code: int, rate: float
+) -> Autoencoder:
     index = read_index(prepared)
-    width, device = index.data.pose.width, torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    width, device = (
+        index.data.pose.width,
+        torch.device("cuda" if torch.cuda.is_available() else "cpu"),
+    )
     torch.manual_seed(0)
-    model = Autoencoder(Description(index.data.pose, index.mean[:width], index.std[:width], code)).to(device)
+    model = Autoencoder(
+        Description(index.data.pose, index.mean[:width], index.std[:width], code)
+    ).to(device)
     optimiser = torch.optim.Adam(model.parameters(), rate, fused=True)
     crops = Crops(prepared, index, "train", WINDOW * STEP)
-    for read in tqdm(crops.batches(([step] for step in range(steps)), batch, device), "Training", steps):
+    for read in tqdm(
+        crops.batches(([step] for step in range(steps)), batch, device), "Training", steps
+    ):
         windows = model.normalised(read.frames[:, ::STEP, :width])
         rebuilt = model.decoder(model.encoder(windows))
-        loss = functional.l1_loss(rebuilt, windows) + 0.1 * functional.mse_loss(rebuilt.diff(), windows.diff())
+        loss = functional.l1_loss(rebuilt, windows) + 0.1 * functional.mse_loss(
+            rebuilt.diff(), windows.diff()
+        )
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -20,7 +20,7 @@ def frechet_distance(real: np.ndarray, made: np.ndarray) -> float:
     a, b = ((codes - codes.mean(0)) / np.sqrt(len(codes) - 1) for codes in (real, made))
     # With the covariances as A'A and B'B, the trace of the root of their product is the nuclear
     # norm of AB'. That needs no matrix root, and holds for fewer codes than dimensions.
-    a, b = (np.linalg.qr(factor.astype(np.float64), "r") for factor in (a, b))
+    a, b = (np.linalg.qr(factor.astype(np.float64))[1] for factor in (a, b))
     between_means = np.square(real.mean(0) - made.mean(0)).sum()
     shared = np.linalg.norm(a @ b.T, "nuc")
     return float(between_means + np.square(a).sum() + np.square(b).sum() - 2 * shared)
@@ -45,7 +45,9 @@ def motion_beats(motion: Motion) -> np.ndarray:
     """The seconds at which the right forearm turns more slowly than in the two frames each side."""
     forearm = motion.rotations[:, skeleton.INDEX["RightForeArm"]]
     speed = np.linalg.norm(np.diff(to_euler(forearm, "XYZ"), axis=0), axis=1)
-    is_lowest = (speed == erode(speed, 2)) & (speed < np.roll(speed, 1)) & (speed < np.roll(speed, -1))
+    is_lowest = (
+        (speed == erode(speed, 2)) & (speed < np.roll(speed, 1)) & (speed < np.roll(speed, -1))
+    )
     return (np.flatnonzero(is_lowest) + 0.5) / FPS
 
 
@@ -62,7 +64,7 @@ def wrist_speed(motion: Motion) -> np.ndarray:
 
 
 def sync_score(speed: np.ndarray, loudness: np.ndarray) -> float:
-    """Standard deviations by which the hands fit this speech better than the same speech shifted."""
+    """Standard deviations by which the hands fit this speech better than they fit it shifted."""
     hands, voice = (blur(track, 1.5) - blur(track, 10) for track in (speed, loudness))
 
     def fit(shift: int) -> float:

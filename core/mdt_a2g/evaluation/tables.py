@@ -55,12 +55,16 @@ class TestSet:
             raise InputError("The prepared corpus has no test takes")
         self._autoencoder = autoencoder
         self._joints = [j for j in index.data.pose.joints if j in skeleton.PARENTS]
-        self._takes = [self._reference(recording) for recording in tqdm(recordings, "Reading the test set")]
+        self._takes = [
+            self._reference(recording) for recording in tqdm(recordings, "Reading the test set")
+        ]
 
     def _reference(self, recording: Recording) -> _Reference:
         motion, speech = recording.motion(), Speech.load(recording.require(".wav", "audio"))
         frames = min(len(motion), speech.frames)
-        onsets = librosa.onset.onset_detect(y=speech.samples, sr=SAMPLE_RATE, backtrack=True, units="time")
+        onsets = librosa.onset.onset_detect(
+            y=speech.samples, sr=SAMPLE_RATE, backtrack=True, units="time"
+        )
         codes = self._autoencoder.codes(motion[:frames])
         return _Reference(recording, frames, codes, onsets, analyse(speech).loudness[:frames])
 
@@ -68,11 +72,17 @@ class TestSet:
         """What capture itself scores, and what needs no model to score."""
         real = self._scores(take.recording.motion() for take in self._takes)
         halves = zip(*(np.array_split(take.codes, 2) for take in self._takes), strict=True)
-        ticks = [(take.onsets, np.arange(0, take.frames / FPS, 1 / _METRONOME)) for take in self._takes]
+        ticks = [
+            (take.onsets, np.arange(0, take.frames / FPS, 1 / _METRONOME)) for take in self._takes
+        ]
         return {
-            "Ground truth": {name: value for name, value in real.items() if name not in ("FGD", "SRGR")},
+            "Ground truth": {
+                name: value for name, value in real.items() if name not in ("FGD", "SRGR")
+            },
             "Real against real": {"FGD": metrics.frechet_distance(*map(np.concatenate, halves))},
-            "Metronome": {"BeatAlign": float(np.mean([metrics.beat_align(*pair) for pair in ticks]))},
+            "Metronome": {
+                "BeatAlign": float(np.mean([metrics.beat_align(*pair) for pair in ticks]))
+            },
         }
 
     def score(self, model: Model, sampler: Sampler | None, seed: int) -> Row:
@@ -82,9 +92,16 @@ class TestSet:
 
         def motions() -> Iterator[Motion]:
             nonlocal seconds
-            styles, emotions = [style.name for style in model.manifest.styles], model.manifest.emotions
+            styles, emotions = (
+                [style.name for style in model.manifest.styles],
+                model.manifest.emotions,
+            )
             for take in tqdm(self._takes, "Generating", leave=False):
-                files, speaker, emotion = take.recording.files, take.recording.speaker, take.recording.emotion()
+                files, speaker, emotion = (
+                    take.recording.files,
+                    take.recording.speaker,
+                    take.recording.emotion(),
+                )
                 clock.clear()
                 yield generate(
                     files[".wav"],
@@ -108,7 +125,11 @@ class TestSet:
             motion = whole[: take.frames]
             codes.append(self._autoencoder.codes(motion))
             if (scores := take.recording.semantic_scores(take.frames)) is not None:
-                hits.append(metrics.srgr(take.recording.motion()[: take.frames], motion, scores, self._joints))
+                hits.append(
+                    metrics.srgr(
+                        take.recording.motion()[: take.frames], motion, scores, self._joints
+                    )
+                )
             beats.append(metrics.beat_align(take.onsets, metrics.motion_beats(motion)))
             speeds.append(metrics.wrist_speed(motion))
             jerks.append(metrics.jerks(motion))

@@ -105,7 +105,9 @@ def find_recordings(corpus: Path) -> list[Recording]:
         for motion in (path for path in paths if path.suffix.lower() in (".bvh", ".npz")):
             # A stray copy in another folder gives way to the file beside the motion.
             ranked = sorted(paths, key=lambda path: path.parent == motion.parent)
-            others = {p.suffix.lower(): p for p in ranked if p.suffix.lower() not in (".bvh", ".npz")}
+            others = {
+                p.suffix.lower(): p for p in ranked if p.suffix.lower() not in (".bvh", ".npz")
+            }
             name = motion.relative_to(corpus).with_suffix("").as_posix()
             recordings.append(Recording(name, others | {motion.suffix.lower(): motion}))
     if not recordings:

@@ -26,7 +26,9 @@ class Run(msgspec.Struct, frozen=True):
 
     def new_network(self) -> MaskedDiffusionTransformer:
         index = self.index
-        inputs = Inputs(index.data.pose.width, index.conditions, len(index.styles), len(index.emotions))
+        inputs = Inputs(
+            index.data.pose.width, index.conditions, len(index.styles), len(index.emotions)
+        )
         return MaskedDiffusionTransformer(self.recipe.network, inputs)
 
 

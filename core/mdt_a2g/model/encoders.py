@@ -15,7 +15,14 @@ from mdt_a2g.model.graphs import to_graph
 from mdt_a2g.model.recipe import SpeechFeatures
 from mdt_a2g.runtime.model_file import SPEECH_ENCODER
 from mdt_a2g.speech.audio import SAMPLE_RATE
-from mdt_a2g.speech.features import CEPSTRA, ENCODER_CHUNK, FFT_SIZE, MEL_BANDS, FilterBanks, SpeechEncoder
+from mdt_a2g.speech.features import (
+    CEPSTRA,
+    ENCODER_CHUNK,
+    FFT_SIZE,
+    MEL_BANDS,
+    FilterBanks,
+    SpeechEncoder,
+)
 
 
 def filter_banks() -> FilterBanks:

@@ -44,7 +44,14 @@ def to_graph(module: nn.Module, examples: dict[str, Tensor], *, any_batch: bool)
     model = program.model_proto
     # The exporter notes the source file and line of every node, which are this machine's paths.
     graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
         part.ClearField("metadata_props")
     return model.SerializeToString()
 

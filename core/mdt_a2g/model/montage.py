@@ -23,7 +23,8 @@ _TRUNK = [0, *skeleton.SPINE, *skeleton.HEAD, *skeleton.both("Shoulder")]
 _GESTURE_JOINTS = {"head": skeleton.HEAD, "trunk": _TRUNK, "body": _ALL}
 _ARM_JOINTS = skeleton.both("Arm", "ForeArm", "Hand")
 _LIMBS = [
-    [j for j in skeleton.UPPER_BODY if skeleton.NAMES[j].startswith(side)] for side in skeleton.SIDES
+    [j for j in skeleton.UPPER_BODY if skeleton.NAMES[j].startswith(side)]
+    for side in skeleton.SIDES
 ]
 _MARGIN = 26  # frames: the longest cross-fade
 
@@ -51,7 +52,11 @@ class Footage:
         return bool(self.takes)
 
     def cut(
-        self, frames: int, random: np.random.Generator, like: np.ndarray | None = None, tries: int = 1
+        self,
+        frames: int,
+        random: np.random.Generator,
+        like: np.ndarray | None = None,
+        tries: int = 1,
     ) -> Motion:
         """The one of `tries` random stretches that starts most `like` a frame; it may be short."""
         lengths = np.array([len(take) for take in self.takes])
@@ -79,7 +84,7 @@ def compose_take(sources: Sources, random: np.random.Generator) -> tuple[Motion,
         tail = _likeness(parts[-1][-_MARGIN:])[-_MARGIN // 3]
         rests = bool(sources.idle) and not resting and random.random() < 0.2
         if rests:
-            following = sources.idle.cut(random.integers(3 * FPS, 7 * FPS), random)
+            following = sources.idle.cut(int(random.integers(3 * FPS, 7 * FPS)), random)
         else:
             following = _talk(sources, random, tail, tries=random.choice([2, 10, 40]))
         distance = np.linalg.norm(_likeness(following[:_MARGIN])[_MARGIN // 3] - tail)
@@ -95,7 +100,7 @@ def compose_take(sources: Sources, random: np.random.Generator) -> tuple[Motion,
 def _talk(
     sources: Sources, random: np.random.Generator, like: np.ndarray | None = None, tries: int = 1
 ) -> Motion:
-    frames = random.integers(2 * _MARGIN + FPS // 2, 6 * FPS)
+    frames = int(random.integers(2 * _MARGIN + FPS // 2, 6 * FPS))
     tempo = np.exp(random.uniform(-0.2, 0.25))
     stretch = sources.talk.cut(int(frames * tempo) + 2, random, like, tries)
     if sources.fingers and not has_fingers(stretch):
@@ -108,7 +113,7 @@ def _talk(
         lulls, _ = peaks(-measure_plan(talk).wrist_speed.max(1), 4)
         pace, delay = np.ones(frames), 0
         for lull in lulls[random.random(len(lulls)) < 0.3]:
-            hold = random.integers(6, 30)
+            hold = int(random.integers(6, 30))
             pace[lull + delay :][:hold] = 0.05
             delay += hold
         held = stretch.at(np.cumsum(blur(pace, 2)) * tempo / FPS)

@@ -54,7 +54,8 @@ def prepare_montage(
                 seeds = {f"{number}/{copy}": (number, copy) for copy in copies}
                 jobs.append(pool.submit(compose, seeds, output))
                 takes += [
-                    Take(name, style, "neutral", "train", bool(fingers), TAKE_FRAMES) for name in seeds
+                    Take(name, style, "neutral", "train", bool(fingers), TAKE_FRAMES)
+                    for name in seeds
                 ]
         for job in tqdm(jobs, "Cutting montages"):
             job.result()
@@ -71,7 +72,9 @@ def _style_per_folder(captured: Mapping[str, Motion]) -> dict[str, StyleSource]:
     folders: dict[str, list[str]] = {}
     for name in captured:
         folders.setdefault(name.partition("/")[0], []).append(name)
-    return {name: StyleSource(f"Like the takes in {name}", takes) for name, takes in folders.items()}
+    return {
+        name: StyleSource(f"Like the takes in {name}", takes) for name, takes in folders.items()
+    }
 
 
 def _matching(captured: Mapping[str, Motion], patterns: list[str]) -> list[Motion]:

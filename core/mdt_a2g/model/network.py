@@ -29,7 +29,9 @@ class Inputs:
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
     """(...) to (..., width): cosines, then sines."""
-    rates = torch.exp(-math.log(10_000) * torch.arange(0, width, 2, device=positions.device) / width)
+    rates = torch.exp(
+        -math.log(10_000) * torch.arange(0, width, 2, device=positions.device) / width
+    )
     angles = positions[..., None].float() * rates
     return torch.cat([angles.cos(), angles.sin()], -1)
 
@@ -187,7 +189,9 @@ class MaskedDiffusionTransformer(nn.Module):
         parts = [self.pose(poses), who[:, None].expand(-1, self.tokens, -1)]
         parts += [embed(in_tokens(track)) for embed, track in embeddings]
         x = self.fuse(torch.cat(parts, -1))
-        return self.local_attention(x) + x if self.config.fusion_residual else self.local_attention(x)
+        return (
+            self.local_attention(x) + x if self.config.fusion_residual else self.local_attention(x)
+        )
 
     def encode(self, x: Tensor, kept: Tensor | None) -> Tensor:
         """Eq. 5. As in MDT, the shortcut carries the encoder's output, not its input."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from torch import Tensor
 from tqdm import tqdm
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.errors import InputError
 from mdt_a2g.model.graphs import weights_of
 from mdt_a2g.model.montage_corpus import prepare_montage
@@ -45,7 +46,9 @@ def read_takes(folder: Path) -> tuple[dict[str, Motion], dict[str, StyleSource]]
         raise InputError(f"{folder} holds no BVH take of a humanoid")
     for style, source in styles.items():
         if sum(len(takes[name]) for name in source.takes) < _FEWEST_FRAMES:
-            raise InputError(f"The style {style} needs at least {_FEWEST_FRAMES // FPS} s of motion")
+            raise InputError(
+                f"The style {style} needs at least {_FEWEST_FRAMES // FPS} s of motion"
+            )
     return takes, styles
 
 
@@ -76,7 +79,9 @@ def fine_tuning(folder: Path, recipe: Recipe, base: Model, work: Path) -> Traine
     rehearsed, known = rehearse(base)
     taken = {name.casefold() for name in styles}
     kept = {name: source for name, source in known.styles.items() if name.casefold() not in taken}
-    montage = replace(known, takes_per_style=recipe.data.montage.takes_per_style, styles=styles | kept)
+    montage = replace(
+        known, takes_per_style=recipe.data.montage.takes_per_style, styles=styles | kept
+    )
     recipe = replace(
         recipe,
         licence=manifest.licence,
@@ -89,7 +94,9 @@ def fine_tuning(folder: Path, recipe: Recipe, base: Model, work: Path) -> Traine
     index = prepare_montage(takes | rehearsed, recipe.data, work / "prepared")
     old_styles = {style.name: style for style in manifest.styles if style.name in kept}
     described = [old_styles.get(style.name, style) for style in index.styles]
-    write_index(work / "prepared", replace(index, mean=manifest.mean, std=manifest.std, styles=described))
+    write_index(
+        work / "prepared", replace(index, mean=manifest.mean, std=manifest.std, styles=described)
+    )
     trainer = Trainer(recipe, work / "prepared", work)
     trainer.start_from(_restyled(base, [*styles, *kept]))
     return trainer
@@ -106,7 +113,7 @@ def _restyled(base: Model, styles: list[str]) -> dict[str, Tensor]:
 def _at_rest(take: Motion) -> Motion:
     """Hanging arms on a slowed take: a rest for a performer who was never captured at one."""
     rest = take.at(np.arange(min(5 * len(take), 60 * FPS)) / FPS / 5).copy()
-    sides = np.float32([1, -1])
+    sides = floats([1, -1])
     rest.rotations[:, both("Arm")] = about("Z", sides * 1.38)
     rest.rotations[:, both("ForeArm")] = about("Y", sides * 0.3)
     rest.rotations[:, both("Hand")] = np.eye(3)

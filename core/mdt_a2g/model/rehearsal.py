@@ -21,14 +21,18 @@ def rehearse(model: Model) -> tuple[dict[str, Motion], Montage]:
     styles, gestures = {}, {}
     for seed, style in enumerate(manifest.styles):
         name = f"{_FOLDER}/style {seed}"
-        takes[name] = generate(_babble(_TALK_SECONDS, seed), style=style.name, seed=seed, model=model)
+        takes[name] = generate(
+            _babble(_TALK_SECONDS, seed), style=style.name, seed=seed, model=model
+        )
         styles[style.name] = StyleSource(style.description, [name])
     takes[f"{_FOLDER}/idle"] = idle(60, model=model)
     for gesture in manifest.gestures:
         name = f"{_FOLDER}/{gesture.name}"
         word = Transcript((Passage(f"[{gesture.name}] word", (_GESTURE_AT, _GESTURE_AT + 0.3)),))
         hum = np.zeros(12 * SAMPLE_RATE, np.float32)
-        hum[_GESTURE_AT * SAMPLE_RATE :][: SAMPLE_RATE // 3] = _babble(1, 0).samples[: SAMPLE_RATE // 3]
+        hum[_GESTURE_AT * SAMPLE_RATE :][: SAMPLE_RATE // 3] = _babble(1, 0).samples[
+            : SAMPLE_RATE // 3
+        ]
         takes[name] = generate(Speech(hum), word, energy=0, model=model)
         start = _GESTURE_AT - gesture.fade / FPS
         seconds = start, start + gesture.frames / FPS
@@ -43,7 +47,10 @@ def _babble(seconds: int, seed: int) -> Speech:
     while sum(map(len, syllables)) < seconds * SAMPLE_RATE:
         for _ in range(random.integers(4, 16)):
             length = int(random.uniform(0.14, 0.3) * SAMPLE_RATE)
-            cycles = np.cumsum(np.linspace(*random.uniform(100, 180, 2), length)) / SAMPLE_RATE
+            cycles = (
+                np.cumsum(np.linspace(random.uniform(100, 180), random.uniform(100, 180), length))
+                / SAMPLE_RATE
+            )
             syllables.append((cycles % 1 - 0.5) * np.hanning(length) * random.uniform(0.3, 1))
         syllables.append(np.zeros(int(random.uniform(0.15, 0.9) * SAMPLE_RATE)))
     return Speech(np.concatenate(syllables, dtype=np.float32)[: seconds * SAMPLE_RATE])

@@ -49,7 +49,9 @@ def prepare_speech(
             seconds[recording.name], words[recording.name] = _survey(recording)
         except InputError as error:
             skipped[recording.name] = str(error)
-    split = _split([recording for recording in recordings if recording.name in words], seconds, data)
+    split = _split(
+        [recording for recording in recordings if recording.name in words], seconds, data
+    )
     skipped |= dict.fromkeys(words.keys() - split.keys(), "its speaker's hour is full")
     chosen = [recording for recording in recordings if recording.name in split]
     counts = Counter(word for recording in chosen for word in words[recording.name])
@@ -63,8 +65,14 @@ def prepare_speech(
     with process_pool(processes) as pool:
         jobs = {}
         for recording in chosen:
-            own = {word: vectors[word] for word in {any_word, *words[recording.name]} if word in vectors}
-            jobs[recording.name] = pool.submit(_prepare, recording, data, own, output, cores // processes)
+            own = {
+                word: vectors[word]
+                for word in {any_word, *words[recording.name]}
+                if word in vectors
+            }
+            jobs[recording.name] = pool.submit(
+                _prepare, recording, data, own, output, cores // processes
+            )
         try:
             for name, job in tqdm(jobs.items(), "Preparing takes"):
                 if isinstance(outcome := job.result(), str):
@@ -81,7 +89,10 @@ def prepare_speech(
     mean, std = prepared.normalisation(output, training, data)
     text = len(vectors[any_word]) + 1
     conditions = {"audio": len(mean) - data.pose.width - text, "text": text}
-    styles = [Style(name, "One of the corpus's speakers") for name in dict.fromkeys(t.style for t in training)]
+    styles = [
+        Style(name, "One of the corpus's speakers")
+        for name in dict.fromkeys(t.style for t in training)
+    ]
     emotions = [name for name in EMOTIONS if any(take.emotion == name for take in training)]
     return Index(data, "", conditions, styles, emotions, mean, std, takes, skipped, vocabulary)
 
@@ -102,7 +113,10 @@ def _split(recordings: list[Recording], seconds: dict[str, float], data: Data) -
     if data.split == "paper":
         split = splits.paper_split([r for r in recordings if r.name not in data.held_out], seconds)
     else:
-        split = {r.name: splits.official_split(r) if data.split == "official" else "train" for r in recordings}
+        split = {
+            r.name: splits.official_split(r) if data.split == "official" else "train"
+            for r in recordings
+        }
     return split | {name: "test" for name in data.held_out if name in seconds}
 
 
@@ -113,13 +127,20 @@ def _prepare(
     assert data.speech is not None
     note = prepared.take_path(output, recording.name).with_suffix(".json")
     made_from = f"{data.pose} {data.speech} {version_of(*recording.files.values())}"
-    if note.exists() and (done := msgspec.json.decode(note.read_bytes(), type=_Done)).made_from == made_from:
+    if (
+        note.exists()
+        and (done := msgspec.json.decode(note.read_bytes(), type=_Done)).made_from == made_from
+    ):
         return done.take
     note.unlink(missing_ok=True)
     torch.set_num_threads(max(threads, 1))
     encoder = encoders.speech_encoder(data.speech.encoder)
     try:
-        motion, speech, emotion = recording.motion(), Speech.load(recording.files[".wav"]), recording.emotion()
+        motion, speech, emotion = (
+            recording.motion(),
+            Speech.load(recording.files[".wav"]),
+            recording.emotion(),
+        )
         with warnings.catch_warnings(action="ignore", category=Notice):
             script = align(speech, recording.files[".textgrid"])
     except (ValueError, IndexError) as error:

@@ -20,11 +20,15 @@ def paper_split(recordings: Sequence[Recording], seconds: Mapping[str, float]) -
         names.sort(key=lambda name: hashlib.sha256(name.rpartition("/")[2].encode()).digest())
         chosen, total = [], 0.0
         for name in names:
-            if total + seconds[name] / 2 <= _HOUR:
+            if total + seconds[name] <= _HOUR:
                 chosen.append(name)
                 total += seconds[name]
         # The longest first, each to the split that is furthest short of its share.
-        short: dict[Split, float] = {"train": 0.7 * total, "test": 0.2 * total, "validation": 0.1 * total}
+        short: dict[Split, float] = {
+            "train": 0.7 * total,
+            "test": 0.2 * total,
+            "validation": 0.1 * total,
+        }
         for name in sorted(chosen, key=lambda name: -round(seconds[name] / 120)):
             split[name] = max(short, key=short.__getitem__)
             short[split[name]] -= seconds[name]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.rotations import (
@@ -18,7 +19,7 @@ _CHEST = skeleton.INDEX["Spine3"]
 _CLAVICLES = skeleton.both("Shoulder")
 _THUMBS = skeleton.both("HandThumb1", "HandThumb2", "HandThumb3")
 
-_SWAY = np.float32([0.05, 1, 0.03])  # metres that the hips can move over planted feet
+_SWAY = floats([0.05, 1, 0.03])  # metres that the hips can move over planted feet
 _PELVIS_TURN = 0.14  # radians, likewise
 _GLANCE = 0.3  # the share of a long look away that is kept
 _THUMB_CURL = 0.7  # hands converted from other skeletons hook their thumbs

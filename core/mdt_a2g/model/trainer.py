@@ -34,7 +34,9 @@ class Trainer:
     def __init__(self, recipe: Recipe, prepared: Path, output: Path) -> None:
         index = read_index(prepared)
         if index.data != recipe.data:
-            raise InputError(f"{prepared} was prepared with other [data] settings than the recipe's")
+            raise InputError(
+                f"{prepared} was prepared with other [data] settings than the recipe's"
+            )
         self.settings, self.output = recipe.training, output
         self.run = Run(recipe, index, step=0)
         self.crops = Crops(prepared, index, "train", recipe.network.window)
@@ -43,7 +45,9 @@ class Trainer:
             raise InputError(f"{prepared} has no training take of {recipe.network.window} frames")
 
         on_gpu = torch.cuda.is_available()
-        unused = DistributedDataParallelKwargs(find_unused_parameters=self.settings.passes == "full")
+        unused = DistributedDataParallelKwargs(
+            find_unused_parameters=self.settings.passes == "full"
+        )
         self.accelerator = Accelerator(
             cpu=not on_gpu,
             mixed_precision="bf16" if _has_fast_bf16() else "no",
@@ -53,7 +57,9 @@ class Trainer:
         )
         shares = self.accelerator.num_processes * self.settings.accumulation
         if self.settings.batch % shares:
-            raise InputError(f"The batch of {self.settings.batch} does not split into {shares} shares")
+            raise InputError(
+                f"The batch of {self.settings.batch} does not split into {shares} shares"
+            )
         self.share = self.settings.batch // shares
 
         torch.manual_seed(self.settings.seed)
@@ -71,7 +77,9 @@ class Trainer:
     def _sample_of_tokens(self) -> Tensor:
         index, width = self.run.index, self.run.index.data.pose.width
         crops = next(self.crops.batches([[0]], _BASIS_CROPS, torch.device("cpu"))).frames
-        poses = (crops[..., :width] - torch.tensor(index.mean[:width])) / torch.tensor(index.std[:width])
+        poses = (crops[..., :width] - torch.tensor(index.mean[:width])) / torch.tensor(
+            index.std[:width]
+        )
         return poses.reshape(-1, width * self.run.recipe.network.frames_per_token)
 
     def start_from(self, weights: dict[str, Tensor]) -> None:

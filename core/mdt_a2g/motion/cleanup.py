@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clearance import HUMAN, clear_arms
 from mdt_a2g.motion.clip import Motion, Pins
@@ -10,10 +11,10 @@ from mdt_a2g.motion.rotations import about, from_rotation_vectors, inverse, to_r
 from mdt_a2g.motion.skeleton import INDEX, both
 from mdt_a2g.signals import blur, spread
 
-_ANKLES = np.float32([[-0.125, 0.042, -0.02], [0.125, 0.042, -0.02]])
-_TOES_OUT = about("Y", np.radians(np.float32([-8, 8])))
+_ANKLES = floats([[-0.125, 0.042, -0.02], [0.125, 0.042, -0.02]])
+_TOES_OUT = about("Y", np.radians(floats([-8, 8])))
 _LEG = 0.803 * 0.997  # metres: knees that are soft, not locked
-_SWAY = np.float32([0.07, 1, 0.05])
+_SWAY = floats([0.07, 1, 0.05])
 
 
 def lean(

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.errors import InputError
 from mdt_a2g.files import PathLike
 from mdt_a2g.motion import skeleton
@@ -29,7 +30,7 @@ class Motion:
     def rest(cls, frames: int) -> Self:
         """The T-pose, standing at the origin."""
         rotations = np.tile(np.eye(3, dtype=np.float32), (frames, len(skeleton.NAMES), 1, 1))
-        return cls(rotations, np.tile(np.float32([0, skeleton.HIP_HEIGHT, 0]), (frames, 1)))
+        return cls(rotations, np.tile(floats([0, skeleton.HIP_HEIGHT, 0]), (frames, 1)))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -87,10 +88,10 @@ class Motion:
         """Moved so that it starts at the origin, and its lower foot is usually on the floor."""
         _, soles = self.world(skeleton.both("ForeFoot", "ToeBase"))
         origin = self.root[0, 0], np.median(soles[..., 1].min(1)), self.root[0, 2]
-        return type(self)(self.rotations, self.root - np.float32(origin))
+        return type(self)(self.rotations, self.root - floats(origin))
 
     def mirrored(self) -> Self:
-        flip = np.float32([-1, 1, 1])
+        flip = floats([-1, 1, 1])
         rotations = self.rotations[:, skeleton.OPPOSITE] * np.outer(flip, flip)
         return type(self)(rotations, self.root * flip)
 

@@ -47,7 +47,9 @@ def through(pose: BonePose, fixed: Mapping[int, BonePose], reach: float) -> Bone
         return pose
     places, length = np.array(sorted(fixed)), len(pose.rotation)
     wanted = BonePose(*map(np.concatenate, zip(*(fixed[place] for place in places), strict=True)))
-    misses = rotations.to_rotation_vectors(rotations.inverse(pose.rotation[places]) @ wanted.rotation)
+    misses = rotations.to_rotation_vectors(
+        rotations.inverse(pose.rotation[places]) @ wanted.rotation
+    )
     turns = rotations.from_rotation_vectors(spread(places, misses, length, reach))
     shifts = spread(places, wanted.location - pose.location[places], length, reach)
     return BonePose(pose.rotation @ turns, pose.location + shifts)
@@ -82,7 +84,13 @@ def rotation_of(values: np.ndarray, mode: str) -> np.ndarray:
 
 
 def to_curves(
-    bone: str, path: str, frames: np.ndarray, values: np.ndarray, unit: float, tolerance: float, exact: Sequence[int] = ()
+    bone: str,
+    path: str,
+    frames: np.ndarray,
+    values: np.ndarray,
+    unit: float,
+    tolerance: float,
+    exact: Sequence[int] = (),
 ) -> Curves:
     """Keys within `tolerance` radians of `values`, and always at the places in `exact`.
 
@@ -101,7 +109,9 @@ def to_curves(
 _SPANS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24, 32, 48])
 
 
-def _keys_needed(values: np.ndarray, slopes: np.ndarray, tolerance: float, exact: Sequence[int]) -> list[int]:
+def _keys_needed(
+    values: np.ndarray, slopes: np.ndarray, tolerance: float, exact: Sequence[int]
+) -> list[int]:
     """From each key, go as far as one cubic stays within the tolerance."""
     count = len(values)
     values, slopes = values.T.astype(np.float32), slopes.T.astype(np.float32)
@@ -114,10 +124,13 @@ def _keys_needed(values: np.ndarray, slopes: np.ndarray, tolerance: float, exact
         starts = starts[(span <= room[starts]) & (furthest[starts] * 2 >= span)]
         u = np.arange(1, span, dtype=np.float32) / span
         hermite = np.stack([
-            (1 + 2 * u) * (1 - u) ** 2, u * (1 - u) ** 2 * span, u**2 * (3 - 2 * u), u**2 * (u - 1) * span
+            (1 + 2 * u) * (1 - u) ** 2, u * (1 - u) ** 2 * span,
+            u**2 * (3 - 2 * u), u**2 * (u - 1) * span,
         ])  # fmt: skip
         ends = starts + span
-        knots = np.stack([values[:, starts], slopes[:, starts], values[:, ends], slopes[:, ends]], -1)
+        knots = np.stack(
+            [values[:, starts], slopes[:, starts], values[:, ends], slopes[:, ends]], -1
+        )
         errors = knots @ hermite - values[:, starts[:, None] + np.arange(1, span)]
         furthest[starts[(np.square(errors).sum(0) <= tolerance**2).all(1)]] = span
     kept = [0]

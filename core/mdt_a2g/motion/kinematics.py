@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from mdt_a2g.arrays import Array, library_of
 from mdt_a2g.motion import skeleton
-from mdt_a2g.motion.rotations import Array, library_of, rotate
+from mdt_a2g.motion.rotations import rotate
 
 
 def forward_kinematics(

@@ -46,7 +46,9 @@ def _ball(colour: str, x: float, y: float, z: float, size: tuple[float, float, f
     across, tall, deep = size
     heights = np.sin(np.linspace(-1.25, 1.25, 5))
     girths = zip(heights, np.sqrt(1 - heights**2), strict=True)
-    return _Loft(colour, "y", [(x, y + tall * h, z, across * g, deep * g, "Head") for h, g in girths])
+    return _Loft(
+        colour, "y", [(x, y + tall * h, z, across * g, deep * g, "Head") for h, g in girths]
+    )
 
 
 def _finger(name: str, radius: float) -> _Loft:
@@ -57,7 +59,9 @@ def _finger(name: str, radius: float) -> _Loft:
     stations = [(base, radius * (1.5 if is_thumb else 1.05), "LeftHand")]
     for n in range(1 if is_thumb else 0, 3):
         girth = radius * (1 - 0.08 * n)
-        stations.append((places[n], girth * 1.06, f"{joints[n - 1] if n else 'LeftHand'} {joints[n]}"))
+        stations.append(
+            (places[n], girth * 1.06, f"{joints[n - 1] if n else 'LeftHand'} {joints[n]}")
+        )
         stations.append(((places[n] + places[n + 1]) / 2, girth, joints[n]))
     stations.append((places[3] + 0.2 * (places[3] - places[2]), radius * 0.75, joints[2]))
     return _Loft("Skin", "x", [(x, y, z, r, r, owners) for (x, y, z), r, owners in stations])

@@ -5,9 +5,10 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from mdt_a2g.arrays import Array
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clip import Motion
-from mdt_a2g.motion.rotations import Array, from_axes
+from mdt_a2g.motion.rotations import from_axes
 
 # Tips and the bones inside the palm, which motion capture leaves still.
 _STILL = ("End", "4", "HandRing", "HandPinky", "HandIndex")

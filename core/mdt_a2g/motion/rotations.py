@@ -4,17 +4,9 @@ Angles are radians and quaternions are (w, x, y, z). Functions typed with `Array
 arrays and torch tensors alike.
 """
 
-import sys
-from typing import Any
-
 import numpy as np
 
-Array = Any
-
-
-def library_of(array: Array) -> Any:
-    """numpy or torch, whichever made the array."""
-    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
+from mdt_a2g.arrays import Array, library_of
 
 
 def dot(a: Array, b: Array) -> Array:

@@ -27,7 +27,9 @@ def _webgpu_devices() -> list[Any]:
     import onnxruntime_ep_webgpu as plugin
 
     onnxruntime.register_execution_provider_library("webgpu", plugin.get_library_path())
-    found = [device for device in onnxruntime.get_ep_devices() if device.ep_name == plugin.get_ep_name()]
+    found = [
+        device for device in onnxruntime.get_ep_devices() if device.ep_name == plugin.get_ep_name()
+    ]
     return sorted(found, key=lambda device: device.device.metadata.get("Discrete") != "1")
 
 

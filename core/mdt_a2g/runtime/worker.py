@@ -69,7 +69,8 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 # The network needs every core, and numpy's own threads would spin on them.
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ
+                | {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         return self._process
@@ -100,7 +101,9 @@ def _send(message: Any, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _exchange(process: subprocess.Popen[bytes], request: Request, replies: queue.Queue[Reply]) -> None:
+def _exchange(
+    process: subprocess.Popen[bytes], request: Request, replies: queue.Queue[Reply]
+) -> None:
     assert process.stdin
     assert process.stdout
     try:

@@ -29,7 +29,8 @@ def ddim(alpha_bars: np.ndarray, calls: int, eta: float = 0.0) -> list[Update]:
     fresh = eta * np.sqrt((1 - then) / (1 - now) * (1 - now / then))
     noisy = np.sqrt(np.maximum(1 - then - fresh**2, 0) / (1 - now))
     clean = np.sqrt(then) - noisy * np.sqrt(now)
-    return list(map(Update, *(column.tolist() for column in (steps, clean, noisy, fresh))))
+    columns = (column.tolist() for column in (steps, clean, noisy, fresh))
+    return [Update._make(row) for row in zip(*columns, strict=True)]
 
 
 def ddpm(alpha_bars: np.ndarray) -> list[Update]:
@@ -65,6 +66,8 @@ class Sampler(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     eta: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # DDIM's share of fresh noise
     skip: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 20  # the N of 1:N
     scale: Annotated[float, msgspec.Meta(ge=1, le=1.1)] = 1.0005  # of Eq. 8
+    # Scales the noise. A network that has seen little leans to the average pose.
+    temperature: Annotated[float, msgspec.Meta(ge=0, le=3)] = 1.0
     guidance: Annotated[float, msgspec.Meta(ge=0, le=20)] = 1.0  # any but 1 doubles the work
 
     def updates(self, schedule: Schedule) -> list[Update]:
@@ -92,11 +95,18 @@ class Guided:
 
 
 def sample(
-    denoise: Denoiser, updates: list[Update], shape: tuple[int, ...], random: np.random.Generator
+    denoise: Denoiser,
+    updates: list[Update],
+    shape: tuple[int, ...],
+    noise: Callable[[tuple[int, ...]], np.ndarray],
 ) -> np.ndarray:
-    x = random.standard_normal(shape, np.float32)
+    """Works in place, as an hour of motion is large."""
+    x = noise(shape)
     for update in updates:
-        x = update.clean * denoise(x, update.step) + update.noisy * x
+        clean = denoise(x, update.step)
+        clean *= update.clean
+        x *= update.noisy
+        x += clean
         if update.fresh:
-            x += update.fresh * random.standard_normal(shape, np.float32)
+            x += update.fresh * noise(shape)
     return x

@@ -54,10 +54,13 @@ def align(
     spans = np.full((len(words), 2), np.nan)
     explained = 0.0
     matcher = SequenceMatcher(None, script, [word.word for word in heard], autojunk=False)
+    anchor = 0, 0  # where the last convincing run ended
     for in_script, in_speech, size in matcher.get_matching_blocks():
         run = heard[in_speech : in_speech + size]
-        # A short word on its own turns up anywhere by chance.
-        if sum(len(word.word) for word in run) < 7 and size < len(script):
+        # A short word on its own turns up anywhere by chance, so it counts only beside a run.
+        if sum(len(word.word) for word in run) >= 7:
+            anchor = in_script + size, in_speech + size
+        elif in_script - anchor[0] > 3 or in_speech - anchor[1] > 4:
             continue
         for (_, place), word in zip(said[in_script:], run, strict=False):
             spans[place] = np.fmin(spans[place, 0], word.start), word.end
@@ -78,7 +81,10 @@ def _decoder(script: list[str]) -> pocketsphinx.Decoder:
             dict=str(dictionary),
             fwdflat=False,
             bestpath=False,
+            # Twice as fast as the defaults, and no less exact with so few words to choose from.
+            ds=2,
             topn=2,
+            pl_window=0,
             loglevel="FATAL",
         )
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.signals import blur, peaks
 from mdt_a2g.speech.audio import SAMPLE_RATE, Speech
@@ -81,8 +82,8 @@ def encoded(speech: Speech, encoder: SpeechEncoder) -> np.ndarray:
     for kept in range(0, int(centres[-1]) + 1, stride):
         start = max(kept - _ENCODER_CONTEXT, 0)
         chunk = speech.samples[start : start + ENCODER_CHUNK]
-        chunk = (chunk - chunk.mean()) / np.sqrt(chunk.var() + np.float32(1e-7))
-        states = encoder(np.pad(chunk, (0, ENCODER_CHUNK - len(chunk)))[None])[0]
+        chunk = (chunk - chunk.mean()) / np.sqrt(chunk.var() + 1e-7)
+        states = encoder(floats(np.pad(chunk, (0, ENCODER_CHUNK - len(chunk))))[None])[0]
         wanted = centres[slice(*np.searchsorted(centres, [kept, kept + stride]))]
         steps = ((wanted - start - _ENCODER_FIELD / 2) / _ENCODER_HOP).clip(0, len(states) - 1)
         before, after = states[np.floor(steps).astype(int)], states[np.ceil(steps).astype(int)]

@@ -11,9 +11,12 @@ from mdt_a2g.errors import Notice
 from mdt_a2g.speech.script import Ending
 from mdt_a2g.speech.vocabulary import DIRECTIONS
 
-_PLAIN = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc`\u00b4", "'") | dict.fromkeys("\ufeff\u200b\u00ad"))
+_PLAIN = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u02bc`\u00b4", "'") | dict.fromkeys("\ufeff\u200b\u00ad")
+)
 _SPEAKER = re.compile(
-    r"^[ \t>-]*(?P<name>[^\W\d_][\w.'-]*(?: [\w.'#-]+){0,2}) ?(?:\([^)\n]*\) ?)?:(?!\d)", re.MULTILINE
+    r"^[ \t>-]*(?P<name>[^\W\d_][\w.'-]*(?: [\w.'#-]+){0,2}) ?(?:\([^)\n]*\) ?)?:(?!\d)",
+    re.MULTILINE,
 )
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"  # written with no spaces, and about a syllable each
 _LETTER = rf"[^\W_{_IDEOGRAPH}]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e]"
@@ -71,6 +74,8 @@ def _directions(aside: str) -> list[str]:
     """Brackets that name nothing known are stage directions for the actor."""
     parts = [" ".join(part.split()) for part in aside.lower().split(",")]
     for part in parts:
-        if part not in DIRECTIONS and (near := difflib.get_close_matches(part, DIRECTIONS, 1, 0.85)):
+        if part not in DIRECTIONS and (
+            near := difflib.get_close_matches(part, DIRECTIONS, 1, 0.85)
+        ):
             warnings.warn(Notice(f"[{part}] was ignored; did you mean [{near[0]}]?"), stacklevel=1)
     return [DIRECTIONS[part] for part in parts if part in DIRECTIONS]

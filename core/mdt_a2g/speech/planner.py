@@ -17,16 +17,20 @@ from mdt_a2g.speech.phrases import EMPHASIS, Phrase
 
 _LEAD = 3  # a stroke is fastest 100 ms before its syllable is loudest
 _STROKE_GAP = 11
-_STROKE_WIDTH = 3.2
+_STROKE_WIDTH = 2.8
+_PREPARATION = 11  # before a stroke
+_DRIFT = 12  # after it
+_FLOW = 0.18  # of its speed
+_MIND_SPAN = 3 * FPS  # how long a choice of hands lasts
 _NOD_GAP = 16
 _TRAVEL = 18  # to raise or to drop a hand
 _TRAVEL_METRES = 0.24
 _SETTLING_PAUSE = 36  # in a longer pause the hands drop
 _HOLD_AFTER = 6  # before they do
 _RESTING_SPEED = 0.02  # m/s
-_HOLDING_SPEED = 0.05
+_HOLDING_SPEED = 0.06
 _RESTING_HEAD = 0.04  # radians a second
-_TALKING_HEAD = 0.12
+_TALKING_HEAD = 0.2
 
 
 @dataclass(frozen=True)
@@ -44,37 +48,47 @@ class Brief:
 def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Generator) -> Plan:
     frames = len(brief.energy)
     # Chance is tied to time, so that a small change in the sound changes only that moment.
-    dice = random.random((frames // FPS + 1, 4)).repeat(FPS, 0)
-    energy, mood = (0.3 + 0.7 * brief.energy) * brief.mood.energy, brief.mood
-    raised, speed = np.zeros((frames, 2), bool), np.zeros((frames, 2))
+    dice = random.random((frames // _MIND_SPAN + 1, 5)).repeat(_MIND_SPAN, 0)
+    mood = brief.mood
+    energy = (0.3 + 0.7 * brief.energy) * mood.energy
+    raised, strokes, flow = (
+        np.zeros((frames, 2), bool),
+        np.zeros((frames, 2)),
+        np.zeros((frames, 2)),
+    )
     nods, talking = np.zeros(frames), np.zeros(frames)
     last_stroke = last_nod = -FPS
 
     for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
-        at, (side, pair, rest, calm) = phrase.start, dice[phrase.start]
+        at, (side, pair, rest, calm, shy) = phrase.start, dice[phrase.start]
         hands = _hands(side, pair / (mood.two_handed[at] * energy[at] ** 0.5))
-        emphatic = phrase.stress.max() >= EMPHASIS
-        if emphatic or energy[at] > 0.75 * dice[phrase.stop - 1, 3]:
+        if phrase.stress.max() >= EMPHASIS or energy[at] > 0.8 * shy:
             until = _lowering(phrase, following, rest * energy[at])
             raised[max(at - _LEAD, 0) : until] |= hands > 0.2
         talking[at : phrase.stop] = 1
 
-        threshold = 0.3 + 0.35 * calm * mood.holds[at] / energy[at] ** 0.5
-        gap = _STROKE_GAP / mood.tempo[at]
-        for frame, stress in _strongest(phrase, gap, threshold, last_stroke):
-            top = _stroke_speed(stress, brief.stroke_speeds) * energy[frame]
-            lead = 1 if stress >= EMPHASIS else _LEAD
-            _add_bump(speed, frame - lead, _STROKE_WIDTH / mood.tempo[frame] ** 0.5, top * hands)
+        threshold = 0.25 + 0.35 * calm * mood.holds[at] / energy[at] ** 0.5
+        for frame, stress in _strongest(
+            phrase, _STROKE_GAP / mood.tempo[at], threshold, last_stroke
+        ):
+            top = _stroke_speed(stress, brief.stroke_speeds) * energy[frame] * hands
+            peak = frame - (1 if stress >= EMPHASIS else _LEAD)
+            width = (_STROKE_WIDTH + min(stress, 1.2)) / mood.tempo[frame] ** 0.5
+            _add_bump(strokes, peak, width, top)
+            if frame - last_stroke > 2 * _PREPARATION:  # from a hold, the hand first draws back
+                _add_bump(strokes, peak - _PREPARATION, _STROKE_WIDTH, min(0.5, 1 / stress) * top)
+            # The hands drift on between strokes, and hold once the last has played out.
+            flow[max(peak - _PREPARATION, 0) : peak + round(_DRIFT / mood.holds[at])] = _FLOW * top
             last_stroke = frame
-        for frame, stress in _strongest(phrase, _NOD_GAP, 0.55, last_nod):
-            _add_bump(nods, frame - _LEAD + 1, 2.2, 0.55 * min(stress, 1.8) * energy[frame] ** 0.5)
+        for frame, stress in _strongest(phrase, _NOD_GAP, 0.6, last_nod):
+            _add_bump(nods, frame - _LEAD + 1, 2.4, 0.5 * min(stress, 1.8) * energy[frame] ** 0.5)
             last_nod = frame
 
     lift = _lift(raised, brief)
     travel = np.abs(np.gradient(lift, axis=0)) * _TRAVEL_METRES * FPS
     baseline = _RESTING_SPEED + (_HOLDING_SPEED - _RESTING_SPEED) * lift
-    wrists = np.maximum(speed * (0.35 + 0.65 * lift), travel) + baseline
-    head = _RESTING_HEAD + _TALKING_HEAD * blur(talking, 4) + 0.9 * nods
+    wrists = np.maximum((strokes + blur(flow, 3)) * (0.35 + 0.65 * lift), travel) + baseline
+    head = _RESTING_HEAD + _TALKING_HEAD * energy * blur(talking, 4) + 0.9 * nods
     return Plan(wrists, _unless_pinned(2 * lift - 1, brief), nods, head, brief.performances)
 
 
@@ -115,7 +129,9 @@ def _strongest(phrase: Phrase, gap: float, threshold: float, last: int) -> list[
     for place in np.argsort(-phrase.stress, kind="stable"):
         frame, stress = int(phrase.syllables[place]), float(phrase.stress[place])
         room = all(abs(frame - f) >= gap * (1 + (s >= EMPHASIS) / 2) for f, s in chosen.items())
-        if stress >= EMPHASIS or (room and frame - last >= gap and (stress > threshold or not chosen)):
+        if stress >= EMPHASIS or (
+            room and frame - last >= gap and (stress > threshold or not chosen)
+        ):
             chosen[frame] = stress
     return sorted(chosen.items())
 

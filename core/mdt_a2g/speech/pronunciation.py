@@ -14,9 +14,9 @@ _LONGEST_NUMBER = 12  # digits; longer ones are read out one by one
 _SPELLINGS = {
     "tion": "SH AH N", "igh": "AY", "tch": "CH", "ch": "CH", "sh": "SH", "th": "TH", "ph": "F",
     "ng": "NG", "ck": "K", "qu": "K W", "wh": "W", "ee": "IY", "ea": "IY", "oo": "UW", "ou": "AW",
-    "ow": "OW", "oa": "OW", "oi": "OY", "oy": "OY", "ai": "EY", "ay": "EY", "au": "AO", "ar": "AA R",
-    "er": "ER", "ir": "ER", "ur": "ER", "or": "AO R", "a": "AE", "c": "K", "e": "EH", "h": "HH",
-    "i": "IH", "j": "JH", "o": "AA", "q": "K", "u": "AH", "x": "K S", "y": "IY",
+    "ow": "OW", "oa": "OW", "oi": "OY", "oy": "OY", "ai": "EY", "ay": "EY", "au": "AO",
+    "ar": "AA R", "er": "ER", "ir": "ER", "ur": "ER", "or": "AO R", "a": "AE", "c": "K", "e": "EH",
+    "h": "HH", "i": "IH", "j": "JH", "o": "AA", "q": "K", "u": "AH", "x": "K S", "y": "IY",
 }  # fmt: skip
 _SPELLING = re.compile("|".join([*_SPELLINGS, "[a-z]"]))
 

@@ -24,7 +24,9 @@ def power_spectra(speech: Speech, window: np.ndarray, size: int) -> Iterator[np.
         low, high = starts[0], starts[-1] + len(window)
         margins = max(-low, 0), max(high - len(speech.samples), 0)
         stretch = np.pad(speech.samples[max(low, 0) : high], margins)
-        spectra = np.fft.rfft(sliding_window_view(stretch, len(window))[starts - low] * window, size)
+        spectra = np.fft.rfft(
+            sliding_window_view(stretch, len(window))[starts - low] * window, size
+        )
         yield (spectra.real**2 + spectra.imag**2).astype(np.float32)
 
 
@@ -34,6 +36,8 @@ def pitch(power: np.ndarray, window: np.ndarray) -> tuple[np.ndarray, np.ndarray
     lags = np.arange(SAMPLE_RATE // _PITCH_RANGE[1], SAMPLE_RATE // _PITCH_RANGE[0])
     of_window = np.fft.irfft(np.abs(np.fft.rfft(window, size)) ** 2)
     correlation = np.fft.irfft(power)
-    periodicity = correlation[:, lags] / (correlation[:, :1] + 1e-12) / (of_window[lags] / of_window[0])
+    periodicity = (
+        correlation[:, lags] / (correlation[:, :1] + 1e-12) / (of_window[lags] / of_window[0])
+    )
     best = (periodicity - 0.05 * np.log2(lags)).argmax(1)  # a period's multiples fit as well
     return SAMPLE_RATE / lags[best], periodicity[np.arange(len(best)), best].clip(0, 1)

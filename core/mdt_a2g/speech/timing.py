@@ -16,6 +16,7 @@ from mdt_a2g.speech.script import EMOTIONS, Direction, Script, Word
 from mdt_a2g.speech.transcript import Transcript
 
 _SHORTEST_WORD = 0.02  # seconds
+_SWALLOWED_WORD = 0.08
 _CAPTION_SLACK = 0.7  # seconds by which a caption may miss its words
 _LEAST_EXPLAINED = 0.45
 _LEAST_ENGLISH = 0.7
@@ -40,10 +41,12 @@ def time_words(
     if not tokens:
         _notify("The transcript has no words")
     elif not has_times or len(tokens) > 1.5 * len({token.passage for token in tokens}):
-        spans[inside] = _aligned([tokens[n] for n in np.flatnonzero(inside)], speech, prosody, progress)
+        spans[inside] = _aligned(
+            [tokens[n] for n in np.flatnonzero(inside)], speech, prosody, progress
+        )
         middles = spans.mean(1)
         spans[abs(middles - middles.clip(*bounds.T)) > _CAPTION_SLACK] = np.nan
-    _fill_gaps(spans, tokens, bounds.clip(*whole), prosody)
+    _fill_gaps(spans, tokens, bounds.clip(*whole), has_times, prosody)
 
     words, directions = [], []
     clock = 0.0
@@ -100,7 +103,9 @@ def _aligned(
     return unknown
 
 
-def _fill_gaps(spans: np.ndarray, tokens: list[Token], bounds: np.ndarray, prosody: Prosody) -> None:
+def _fill_gaps(
+    spans: np.ndarray, tokens: list[Token], bounds: np.ndarray, has_times: bool, prosody: Prosody
+) -> None:
     """Words with no time share the voice between their neighbours, each by its length."""
     # A clock that all but stops while nobody speaks.
     voice_time = np.append(0, np.cumsum(prosody.talking + 1e-3))
@@ -110,15 +115,25 @@ def _fill_gaps(spans: np.ndarray, tokens: list[Token], bounds: np.ndarray, proso
         changes = np.flatnonzero(np.diff(passages[first:stop])) + 1
         for group in np.split(np.arange(first, stop), changes):
             start, end = bounds[group[0]]
-            if group[0] and passages[group[0] - 1] == passages[group[0]]:
-                start = spans[group[0] - 1, 1]
-            if group[-1] + 1 == stop < len(spans) and passages[stop] == passages[stop - 1]:
-                end = spans[stop, 0]
-            if len(group) == 1 and (start, end) == tuple(bounds[group[0]]) and len(tokens) > 1:
+            before, after = group[0] - 1, group[-1] + 1
+            follows = before >= 0 and passages[before] == passages[group[0]]
+            precedes = after < len(spans) and passages[after] == passages[group[0]]
+            if len(group) == 1 and has_times and not (follows or precedes):
                 spans[group] = start, end  # the file timed this very word
                 continue
+            start, end = (
+                spans[before, 1] if follows else start,
+                spans[after, 0] if precedes else end,
+            )
+            # A word or two that went unheard were swallowed by a neighbour; more were not said.
+            lacking = _SWALLOWED_WORD * len(group) - (end - start) if len(group) <= 3 else 0
+            if lacking > 0 and follows:
+                start = spans[before, 1] = max(start - lacking, spans[before].mean())
+            elif lacking > 0 and precedes:
+                end = spans[after, 0] = min(end + lacking, spans[after].mean())
             low, high = np.interp([start, max(start, end)], seconds, voice_time)
             shares = np.append(0, np.cumsum([len(tokens[n].text) + 2 for n in group]))
             edges = low + (high - low) * shares / shares[-1]
-            nudged = np.stack([edges[:-1] + 0.3, edges[1:] - 0.3], 1).clip(low, high)
+            # Inwards a little, so that a word neither starts nor ends in a pause.
+            nudged = np.stack([edges[:-1], edges[1:]], 1) + np.outer(np.diff(edges), (0.02, -0.02))
             spans[group] = np.interp(nudged, voice_time, seconds)

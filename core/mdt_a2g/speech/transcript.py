@@ -51,7 +51,13 @@ class Transcript:
                 passages = list(_subtitle_passages(text))
             else:
                 return cls((Passage(text),))
-        except (ValueError, LookupError, TypeError, PraatioException, pysubs2.Pysubs2Error) as error:
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            PraatioException,
+            pysubs2.Pysubs2Error,
+        ) as error:
             raise InputError(f"{name} is damaged: {' '.join(str(error).split())[:200]}") from error
         if not all(0 <= p.span[0] <= p.span[1] < 1e6 for p in passages if p.span):
             raise InputError(f"{name} is damaged: a word or caption ends before it starts")
@@ -118,7 +124,7 @@ def _whisper_passages(text: str) -> Iterator[Passage]:
 
 
 def _subtitle_passages(text: str) -> Iterator[Passage]:
-    above = None
+    above, rolls = None, "<c>" in text
     kind = "vtt" if "WEBVTT" in text[:20] else "srt"
     if not (events := pysubs2.SSAFile.from_string("\n".join(text.splitlines()), kind)):
         raise ValueError("none of its captions can be read")
@@ -126,7 +132,7 @@ def _subtitle_passages(text: str) -> Iterator[Passage]:
         shown = re.sub(r"<[^>]*>|\n\s*NOTE\b.*", "", event.plaintext, flags=re.DOTALL)
         lines = [line.strip() for line in html.unescape(shown).splitlines() if line.strip()]
         # Rolling captions show the last line again at the top of the next cue.
-        repeats = lines[:1] == [above] and (len(lines) > 1 or event.duration < 100)
+        repeats = lines[:1] == [above] and (rolls or len(lines) > 1 or event.duration < 100)
         yield Passage("\n".join(lines[repeats:]), (event.start / 1000, event.end / 1000))
         above = lines[-1] if lines else above
 
@@ -136,7 +142,9 @@ def write_textgrid(script: Script, seconds: float, path: PathLike) -> None:
     marks = {"": "", "comma": ",", "sentence": ".", "question": "?", "exclamation": "!"}
     entries = []
     for word in script.words:
-        tags = "".join(f"[{d.name}] " for d in script.directions if d.explicit and d.time == word.start)
+        tags = "".join(
+            f"[{d.name}] " for d in script.directions if d.explicit and d.time == word.start
+        )
         text = f"*{word.text}*" if word.emphasised else word.text
         entries.append((word.start, word.end, tags + text + marks[word.ending]))
     grid = textgrid.Textgrid()

@@ -50,7 +50,10 @@ class Batches(SceneTest):
     def test_a_bad_line_stops_nothing_and_a_second_run_skips(self):
         (self.lines / "=broken.wav").write_bytes(b"RIFF")
         self.assertEqual(self.command(), 1)
-        self.assertEqual({n: r["status"] for n, r in self.report().items()}, {"'=broken": "failed", "première": "done"})
+        self.assertEqual(
+            {n: r["status"] for n, r in self.report().items()},
+            {"'=broken": "failed", "première": "done"},
+        )
         shutil.copy(self.lines / "première.wav", self.lines / "=broken.wav")
         self.assertEqual(self.command(), 0)
         self.assertEqual([row["status"] for row in self.report().values()], ["done", "skipped"])
@@ -60,7 +63,12 @@ class Batches(SceneTest):
         add_character().name = "Ben"
         self.reload()
         before = inventory()
-        rows = ["première.wav;Anna;Reserved;4;one", "première.wav;Ben;;7;sub\\two", ";;;;", "première.wav;Cid;;;x"]
+        rows = [
+            "première.wav;Anna;Reserved;4;one",
+            "première.wav;Ben;;7;sub\\two",
+            ";;;;",
+            "première.wav;Cid;;;x",
+        ]
         table, made = self.lines / "lines.csv", []
         for chosen in (rows, rows[1:2]):
             table.write_text("\n".join(["Audio;Armature;Style;SEED;Output", *chosen]), "utf-8-sig")
@@ -82,4 +90,6 @@ class Batches(SceneTest):
     def test_from_a_script(self):
         bpy.ops.a2g.batch(source=str(self.lines), output=str(self.out), arguments="--formats blend")
         self.assertTrue((self.out / "première.blend").exists())
-        self.assert_refused("choose among", bpy.ops.a2g.batch, source=".", arguments="--formats avi")
+        self.assert_refused(
+            "choose among", bpy.ops.a2g.batch, source=".", arguments="--formats avi"
+        )

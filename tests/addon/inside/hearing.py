@@ -22,7 +22,9 @@ RATE = 44_100
 
 def trim(strip, start, stop):
     names = ("right_handle", "left_handle") if hasattr(strip, "left_handle") else ()
-    for name, frame in zip(names or ("frame_final_end", "frame_final_start"), (stop, start), strict=True):
+    for name, frame in zip(
+        names or ("frame_final_end", "frame_final_start"), (stop, start), strict=True
+    ):
         setattr(strip, name, frame)
 
 

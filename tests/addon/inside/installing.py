@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -32,8 +33,6 @@ class Installing(SceneTest):
         self.assertNotIn(ADDON, addon_utils._extensions_warnings_get())
 
     def test_the_zip_passes_the_validator(self):
-        import subprocess
-
         validator = next(Path(bpy.utils.resource_path("LOCAL")).rglob("blender_ext.py"))
         subprocess.run([sys.executable, validator, "validate", ZIP], check=True)
         manifest = Path(compat.__file__).with_name("blender_manifest.toml")

@@ -32,7 +32,9 @@ class BadInput(SceneTest):
         path.write_bytes(b"")
         self.assert_refused("is empty", bpy.ops.a2g.add_sound, filepath=str(path))
         path.write_bytes(b"not a sound" * 99)
-        self.assert_refused("no audio track, or is damaged", bpy.ops.a2g.add_sound, filepath=str(path))
+        self.assert_refused(
+            "no audio track, or is damaged", bpy.ops.a2g.add_sound, filepath=str(path)
+        )
 
     def test_sounds_that_cannot_be_heard(self):
         add_character()

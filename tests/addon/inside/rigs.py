@@ -90,7 +90,7 @@ class Retargeting(SceneTest):
         rest = [bone.matrix_local.copy() for bone in rig.data.bones]
         mannequin = self.perform(rig)
         arms, palms, slide = errors(joints(mannequin), joints(rig))
-        print(f"arms {np.median(arms):.1f} to {arms.max():.1f}, palms {palms.max():.1f}, feet {slide:.3f}")
+        print(f"arms {arms.max():.1f}, palms {palms.max():.1f}, feet {slide:.3f}")
         # Arms that are moved to clear the body may differ.
         self.assertLess(np.percentile(arms, 0 if is_stout else 50), 30 if is_stout else 5)
         self.assertLess(palms.max(), 15)
@@ -104,7 +104,9 @@ class Retargeting(SceneTest):
         rig = add_rigify(generated=True)
         self.assert_follows(rig)
         by_ik = joints(rig)
-        switches = [rig.pose.bones[f"{limb}_parent.{s}"] for limb in ("upper_arm", "thigh") for s in "LR"]
+        switches = [
+            rig.pose.bones[f"{limb}_parent.{s}"] for limb in ("upper_arm", "thigh") for s in "LR"
+        ]
         self.assertEqual([bone["IK_FK"] for bone in switches], [0] * 4)
         for value in (1.0, 0.0):
             for bone in switches:
@@ -201,7 +203,9 @@ class Retargeting(SceneTest):
             with self.subTest(path.name):
                 self.setUp()
                 print(path.name, end=": ")
-                self.assert_follows(load_rig(path, self.folder), path.stem.startswith(("kay", "ken")))
+                self.assert_follows(
+                    load_rig(path, self.folder), path.stem.startswith(("kay", "ken"))
+                )
 
     @unittest.skipUnless(SHARED.is_dir(), "the third-party rigs are absent")
     def test_shape_alone_finds_what_the_names_do(self):
@@ -215,7 +219,9 @@ class Retargeting(SceneTest):
                 limbs = {*roles.REQUIRED, *roles.PARTS["fingers"]} & named.bones.keys()
                 if "wrist.l" in rig.bones:  # it has a wrist and a hand, and either will do
                     limbs -= set(roles.sided("Hand"))
-                self.assertEqual({r: shaped.get(r) for r in limbs}, {r: named.bones[r] for r in limbs})
+                self.assertEqual(
+                    {r: shaped.get(r) for r in limbs}, {r: named.bones[r] for r in limbs}
+                )
 
     @unittest.skipUnless(SHARED.is_dir(), "the third-party rigs are absent")
     def test_a_bipeds_legs_stay_when_the_upper_body_moves(self):

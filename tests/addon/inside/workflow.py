@@ -125,9 +125,10 @@ class OneLine(SceneTest):
             curves = [c for c in compat.curves_of(self.action()) if "quaternion" in c.data_path]
             values = np.array([[c.evaluate(frame) for c in curves] for frame in range(1, 450)])
             rotations.append(values.reshape(len(values), -1, 4))
-        print("keys", counts)
         self.assertGreater(counts[0], 4 * counts[1])
-        self.assertLess(np.degrees(2 * np.linalg.norm(np.subtract(*rotations), axis=-1).max()), 0.501)
+        self.assertLess(
+            np.degrees(2 * np.linalg.norm(np.subtract(*rotations), axis=-1).max()), 0.501
+        )
 
     def test_energy_follows_its_keys(self):
         add_sound()

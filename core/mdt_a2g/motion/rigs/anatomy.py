@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.errors import InputError
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clearance import HUMAN, Trunk
@@ -16,9 +17,9 @@ from mdt_a2g.motion.rotations import between, cross, from_axes, inverse, unit
 from mdt_a2g.motion.skeleton import SIDES
 
 SOURCE = dict(zip(skeleton.NAMES, Motion.rest(1).world()[1][0], strict=True))  # its rest places
-FORWARD = np.float32([0, 0, 1])
+FORWARD = floats([0, 0, 1])
 # The axis that a forearm folds about in the source's rest pose.
-ELBOW_HINGE = {"Right": np.float32([0, 1, 0]), "Left": np.float32([0, -1, 0])}
+ELBOW_HINGE = {"Right": floats([0, 1, 0]), "Left": floats([0, -1, 0])}
 
 _IDENTITY = np.eye(3, dtype=np.float32)
 _HAND_THICKNESS = 0.05  # kept between skin and hand joints, as a share of the arm's length
@@ -36,7 +37,7 @@ class Anatomy:
         self.axes = _body_axes({role: rig.bones[bone].head for role, bone in bones.items()})
         self.joints = {role: self.head(bone) for role, bone in self.bones.items()}
         self.pelvis = self.middle("UpLeg")
-        self.leg_spans = np.float32([length(self._bone(f"{s}UpLeg", f"{s}Foot")) for s in SIDES])
+        self.leg_spans = floats([length(self._bone(f"{s}UpLeg", f"{s}Foot")) for s in SIDES])
         self.scale = float(self.leg_spans.mean()) / length(SOURCE["LeftUpLeg"] - SOURCE["LeftFoot"])
 
     def head(self, bone: str) -> np.ndarray:
@@ -61,7 +62,9 @@ class Anatomy:
             found = (role_of[b] for b in self.rig.ancestors(self.bones[role]) if b in role_of)
             nearest = next(found, "")
             comes_first = nearest and skeleton.INDEX[nearest] < skeleton.INDEX[role]
-            return nearest if comes_first and nearest not in roles.lineage(role) else self.above(role)
+            return (
+                nearest if comes_first and nearest not in roles.lineage(role) else self.above(role)
+            )
 
         return {role: carrier(role) for role in self.bones if role != "Hips"}
 
@@ -135,7 +138,7 @@ class Anatomy:
         ]
         if skin:
             up = unit(spine)
-            forward = cross(np.float32([1, 0, 0]), up)
+            forward = cross(floats([1, 0, 0]), up)
             x, y, z = np.stack([[1, 0, 0], up / length(spine), forward]) @ np.concatenate(skin).T
             margin = _HAND_THICKNESS * length(self._bone("LeftArm", "LeftHand"))
             for slice_, height in enumerate(HUMAN.heights[:-1]):
@@ -143,7 +146,11 @@ class Anatomy:
                 if near.sum() >= 6:
                     back, front = np.percentile(z[near], [2, 98])
                     width = np.percentile(abs(x[near]), 97)
-                    profile[:, slice_] = width + margin, (front - back) / 2 + margin, (front + back) / 2
+                    profile[:, slice_] = (
+                        width + margin,
+                        (front - back) / 2 + margin,
+                        (front + back) / 2,
+                    )
         return Trunk(HUMAN.heights, *profile)
 
 
@@ -159,4 +166,4 @@ def _body_axes(joints: dict[str, np.ndarray]) -> np.ndarray:
     if unit(trunk) @ unit(legs) < 0.5 or length(cross(up, unit(np.asarray(left)))) < 0.5:
         raise InputError("The rig is not a humanoid: its rest pose does not stand upright")
     up, left, back = from_axes(up, left).T
-    return np.float32([left, up, -back])
+    return floats([left, up, -back])

@@ -50,12 +50,18 @@ def label(role: str) -> str:
 
 def find_bones(rig: Rig) -> BoneMap:
     """The best map that can be made; `check` says whether it is enough."""
-    if len(rig.bones) > MAX_BONES or any(len(list(rig.ancestors(b))) > MAX_DEPTH for b in rig.bones):
+    if len(rig.bones) > MAX_BONES or any(
+        len(list(rig.ancestors(b))) > MAX_DEPTH for b in rig.bones
+    ):
         raise InputError(f"The rig is over the limit of {MAX_BONES} bones, {MAX_DEPTH} in a chain")
     family, named = by_names(rig)
     if not all(role in named for role in roles.REQUIRED) or not named.keys() & roles.SPINE:
         shaped = by_shape(rig)
-        return BoneMap(family="By shape", bones=shaped) if shaped else BoneMap(family=family, bones=named)
+        return (
+            BoneMap(family="By shape", bones=shaped)
+            if shaped
+            else BoneMap(family=family, bones=named)
+        )
     for side in SIDES:
         if not any(role.startswith(side) and role in named for role in roles.PARTS["fingers"]):
             named |= fingers_by_shape(rig, side, named[f"{side}Hand"])
@@ -67,7 +73,9 @@ def check(rig: Rig, bones: Roles) -> None:
         raise InputError(f"The bone map names {absent[0]!r}, which the rig does not have")
     if missing := [label(role) for role in roles.REQUIRED if role not in bones]:
         listed = ", ".join(missing[:4]) + ", ..." * (len(missing) > 4)
-        raise InputError(f"The rig is not a humanoid, or needs a bone map: nothing was found for {listed}")
+        raise InputError(
+            f"The rig is not a humanoid, or needs a bone map: nothing was found for {listed}"
+        )
     used = list(bones.values())
     if twice := [bone for bone in used if used.count(bone) > 1]:
         raise InputError(f"The bone map uses {twice[0]!r} twice")
@@ -75,4 +83,6 @@ def check(rig: Rig, bones: Roles) -> None:
         for limb in (("Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot")):
             heads = [rig.bones[bones[side + joint]].head for joint in limb]
             if not np.linalg.norm(np.diff(heads, axis=0), axis=1).all():
-                raise InputError(f"The rig's {label(side + limb[1])} starts or ends where its neighbour does")
+                raise InputError(
+                    f"The rig's {label(side + limb[1])} starts or ends where its neighbour does"
+                )

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.rigs import roles
 from mdt_a2g.motion.rigs.anatomy import Anatomy, length
@@ -32,7 +33,9 @@ class Controls:
             self.keyed += twists
         # Hips that are connected to their parent can only be carried by it.
         hips = self.rig.bones[by_role["Hips"][0]]
-        free = (name for name in self.rig.ancestors(hips.name) if not self.rig.bones[name].is_connected)
+        free = (
+            name for name in self.rig.ancestors(hips.name) if not self.rig.bones[name].is_connected
+        )
         self._porter = next(free) if hips.is_connected and "Hips" in self.moving else None
         self.keyed += [self._porter] if self._porter else []
         # Spare bones inside a keyed chain are held at rest, or an old pose of theirs would show.
@@ -50,7 +53,10 @@ class Controls:
     def poses(self, motion: Motion, underlying: Mapping[str, Rigid]) -> dict[str, BonePose]:
         moves = retarget(motion, self.anatomy, self.moving, underlying)
         given = {name: moves[leader] for name, leader in self.leaders.items()}
-        given |= {name: Rigid(given[name].turn, given[name].of(to)) for name, to in self._pole_shifts.items()}
+        given |= {
+            name: Rigid(given[name].turn, given[name].of(to))
+            for name, to in self._pole_shifts.items()
+        }
         if self._porter:
             hips = self.rig.bones[self.anatomy.bones["Hips"]]
             given[self._porter] = Rigid(STILL.turn, moves[hips.name].of(hips.head) - hips.head)
@@ -59,7 +65,9 @@ class Controls:
 
     def _moving_roles(self, parts: Collection[Part]) -> list[str]:
         anatomy = self.anatomy
-        wanted = [role for role in anatomy.bones if any(role in roles.PARTS[part] for part in parts)]
+        wanted = [
+            role for role in anatomy.bones if any(role in roles.PARTS[part] for part in parts)
+        ]
         # A Biped's spine carries its thighs, and a Rigify torso its hips. They must stay with them.
         held = {
             carrier
@@ -69,7 +77,9 @@ class Controls:
         hips = listed_controls(self.rig, anatomy.bones["Hips"])
         above_hips = {name for control in hips for name in self.rig.ancestors(control)}
         if "Hips" not in wanted:
-            held |= {r for r in wanted if above_hips & {*listed_controls(self.rig, anatomy.bones[r])}}
+            held |= {
+                r for r in wanted if above_hips & {*listed_controls(self.rig, anatomy.bones[r])}
+            }
         return [role for role in wanted if role not in held]
 
     def _controls_by_role(self) -> dict[str, list[str]]:
@@ -94,7 +104,7 @@ class Controls:
     def _pole_shift(self, upper_bone: str, link: Link) -> np.ndarray:
         """To where the pole leaves the limb as it is; riggers place it there only roughly."""
         upper, pole = self.rig.bones[upper_bone], self.rig.bones[link.target]
-        towards = upper.axes @ np.float32([np.cos(link.angle), 0, np.sin(link.angle)])
+        towards = upper.axes @ floats([np.cos(link.angle), 0, np.sin(link.angle)])
         return upper.head + towards * length(pole.head - upper.head) - pole.head
 
     def _driver(self, name: str) -> str:
@@ -103,7 +113,9 @@ class Controls:
         while copied := [
             link.target
             for link in self.rig.bones[seen[-1]].links
-            if link.kind in ("transform", "rotation") and link.influence > 0.5 and link.target not in seen
+            if link.kind in ("transform", "rotation")
+            and link.influence > 0.5
+            and link.target not in seen
         ]:
             seen.append(copied[-1])
         return seen[-1]
@@ -113,7 +125,11 @@ class Controls:
         bone = self.rig.bones[name]
         for other in (self.rig.bones[n] for n in (name, *self.rig.ancestors(name))):
             if other.is_control:
-                return other.name if length(other.head - bone.head) < 0.2 * self.anatomy.scale else name
+                return (
+                    other.name
+                    if length(other.head - bone.head) < 0.2 * self.anatomy.scale
+                    else name
+                )
         return name
 
     def _spare_bones(self) -> list[str]:
@@ -128,7 +144,7 @@ class Controls:
 
 
 class _Evaluator:
-    """Where any bone ends up, given some: enough of Blender's constraints to find a control's parent."""
+    """Where any bone ends up, given some: enough of Blender's constraints to place a control."""
 
     def __init__(self, rig: Rig, given: Mapping[str, Rigid]) -> None:
         self._rig, self._moves = rig, dict(given)
@@ -140,12 +156,18 @@ class _Evaluator:
         parent_axes = self._rig.bones[bone.parent].axes if bone.parent else np.eye(3)
         to_location = to_own_axes if bone.has_local_location else inverse(base.turn @ parent_axes)
         rotation, location = to_own_axes @ wanted.turn @ bone.axes, rotate(to_location, offset)
-        return BonePose(np.broadcast_to(rotation, (frames, 3, 3)), np.broadcast_to(location, (frames, 3)))
+        return BonePose(
+            np.broadcast_to(rotation, (frames, 3, 3)), np.broadcast_to(location, (frames, 3))
+        )
 
     def _inherited(self, bone: Bone) -> Rigid:
-        parents = [link.target for link in bone.links if link.kind == "parent"] or [bone.parent]
-        move = self._move(parents[0]) if parents[0] else STILL
-        return move if bone.inherits_rotation else Rigid.taking(bone.head, move.of(bone.head), STILL.turn)
+        parent = next((link.target for link in bone.links if link.kind == "parent"), bone.parent)
+        move = self._move(parent) if parent else STILL
+        return (
+            move
+            if bone.inherits_rotation
+            else Rigid.taking(bone.head, move.of(bone.head), STILL.turn)
+        )
 
     def _move(self, name: str) -> Rigid:
         if name not in self._moves:

@@ -76,7 +76,9 @@ def _match(family: Family, prefix: str, bones: dict[str, str]) -> Roles:
             (("Shoulder", "Arm", "ForeArm", "Hand"), family.arm),
             (("UpLeg", "Leg", "Foot", "ToeBase"), family.leg),
         ):
-            found |= {side + j: bone(name.format(s=s)) for j, name in zip(joints, names, strict=False)}
+            found |= {
+                side + j: bone(name.format(s=s)) for j, name in zip(joints, names, strict=False)
+            }
         for finger, f in zip(roles.FINGERS, family.fingers, strict=True):
             numbers = (finger == "Thumb" and family.thumb) or family.bones
             chain = present(family.finger.format(s=s, f=f, n=n) for n in numbers)
@@ -86,7 +88,9 @@ def _match(family: Family, prefix: str, bones: dict[str, str]) -> Roles:
 
 def listed_controls(rig: Rig, bone: str) -> list[str]:
     """The controls that a family's table gives for one of its bones."""
-    listed = _control_table().get(bone, [bone.removeprefix("ORG-")] if bone.startswith("ORG-") else [])
+    listed = _control_table().get(
+        bone, [bone.removeprefix("ORG-")] if bone.startswith("ORG-") else []
+    )
     return [name for name in listed if name in rig.bones]
 
 

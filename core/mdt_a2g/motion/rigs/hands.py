@@ -31,7 +31,9 @@ def is_hand(rig: Rig, name: str) -> bool:
 
 def fingers_by_shape(rig: Rig, side: str, hand: str) -> Roles:
     wrist = rig.bones[hand].head
-    chains = [chain for chain in _chains(rig, hand) if len(chain) >= 2 and rig.bones[chain[0]].deforms]
+    chains = [
+        chain for chain in _chains(rig, hand) if len(chain) >= 2 and rig.bones[chain[0]].deforms
+    ]
     if len(chains) < 2:
         return {}
 
@@ -42,7 +44,9 @@ def fingers_by_shape(rig: Rig, side: str, hand: str) -> Roles:
         return [name for name in chain if sum(name in other for other in chains) == 1]
 
     reach = max(np.linalg.norm(offset(chain[-1])) for chain in chains)
-    along = unit(offset(max(chains, key=lambda chain: float(np.linalg.norm(offset(chain[-1]))))[-1]))
+    along = unit(
+        offset(max(chains, key=lambda chain: float(np.linalg.norm(offset(chain[-1]))))[-1])
+    )
     chains = sorted(chains, key=lambda chain: float(np.linalg.norm(offset(chain[-1]))))[-5:]
     # The thumb ends soonest and most to the side.
     thumb = min(chains, key=lambda c: offset(c[-1]) @ along + reach * unit(offset(c[-1])) @ along)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.errors import InputError
 from mdt_a2g.files import PathLike
 from mdt_a2g.motion.bvh import Bvh, read_bvh
@@ -17,9 +18,13 @@ from mdt_a2g.motion.rotations import between, inverse
 def import_take(path: PathLike) -> Motion:
     """At 30 fps and upright, whatever the file's units, axes and rate."""
     bvh = read_bvh(path)
-    turns, places = forward_kinematics(bvh.rotations, bvh.root, parents=bvh.parents, offsets=bvh.offsets)
+    turns, places = forward_kinematics(
+        bvh.rotations, bvh.root, parents=bvh.parents, offsets=bvh.offsets
+    )
     unturned = np.tile(np.eye(3, dtype=np.float32), (len(bvh.names), 1, 1))
-    zero_pose = forward_kinematics(unturned, 0 * bvh.root[0], parents=bvh.parents, offsets=bvh.offsets)
+    zero_pose = forward_kinematics(
+        unturned, 0 * bvh.root[0], parents=bvh.parents, offsets=bvh.offsets
+    )
     # In some files all-zero angles are no human pose; then the first frame serves as the rest.
     for rest_turns, rest_places in (zero_pose, (turns[0], places[0])):
         try:
@@ -37,7 +42,9 @@ def import_take(path: PathLike) -> Motion:
     world_up = np.eye(3, dtype=np.float32)[np.abs(upright).argmax()] * np.sign(upright)
     level = between(world_up, anatomy.axes[1])
     moves = {
-        name: Rigid.taking(rest_places[j], places[:, j] @ level.T, level @ turns[:, j] @ inverse(rest_turns[j]))
+        name: Rigid.taking(
+            rest_places[j], places[:, j] @ level.T, level @ turns[:, j] @ inverse(rest_turns[j])
+        )
         for j, name in enumerate(bvh.names)
     }
     return capture(anatomy, moves).recorded_at(bvh.fps).grounded()
@@ -49,5 +56,7 @@ def _rig(bvh: Bvh, turns: np.ndarray, places: np.ndarray) -> Rig:
     bones = {}
     for joint, (name, parent) in enumerate(zip(bvh.names, bvh.parents, strict=True)):
         tail = places[joint] + turns[joint] @ bvh.end_sites.get(joint, np.zeros(3))
-        bones[name] = Bone(name, bvh.names[parent] if joint else None, places[joint], tail, turns[joint])
-    return Rig(bones, np.float32([0, 1, 0]))
+        bones[name] = Bone(
+            name, bvh.names[parent] if joint else None, places[joint], tail, turns[joint]
+        )
+    return Rig(bones, floats([0, 1, 0]))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clearance import clear_arms
 from mdt_a2g.motion.clip import Motion
@@ -55,7 +56,11 @@ class _Solver:
     """Works in the source's space. Rotations are copied; places follow the rig's own bones."""
 
     def __init__(
-        self, motion: Motion, anatomy: Anatomy, moving: Collection[str], underlying: Mapping[str, Rigid]
+        self,
+        motion: Motion,
+        anatomy: Anatomy,
+        moving: Collection[str],
+        underlying: Mapping[str, Rigid],
     ) -> None:
         self.anatomy, self.moving, self.frames = anatomy, moving, len(motion)
         turns, places = motion.world([INDEX[role] for role in anatomy.bones])
@@ -93,7 +98,9 @@ class _Solver:
                 continue
             turn, shift = underlying.get(bone, STILL).seen_in(self.anatomy.axes)
             shape = self.frames, 3
-            self.moves[role] = Rigid(np.broadcast_to(turn, (*shape, 3)), np.broadcast_to(shift, shape))
+            self.moves[role] = Rigid(
+                np.broadcast_to(turn, (*shape, 3)), np.broadcast_to(shift, shape)
+            )
             carried[role] = turn @ inverse(self.source[role] @ self.anatomy.alignments[role])
 
     def _hinge_elbow(self, side: str) -> None:
@@ -112,13 +119,17 @@ class _Solver:
         self.source[arm] = from_axes(upper, hinge) @ at_rest
         unrolled = from_axes(lower, hinge) @ at_rest
         share = _FOREARM_ROLL_WITH_TWIST_BONES if twist_bones(self.anatomy, side) else _FOREARM_ROLL
-        self.source[forearm] = unrolled @ about("X", share * _roll(unrolled, self.source[f"{side}Hand"]))
+        self.source[forearm] = unrolled @ about(
+            "X", share * _roll(unrolled, self.source[f"{side}Hand"])
+        )
 
     def _carry(self) -> None:
         for role, carrier in self.anatomy.carriers.items():
             if role in self.moving:
                 joint = self.anatomy.joints[role]
-                self.moves[role] = Rigid.taking(joint, self.moves[carrier].of(joint), self.turns[role])
+                self.moves[role] = Rigid.taking(
+                    joint, self.moves[carrier].of(joint), self.turns[role]
+                )
 
     def _places(self, joint: str) -> np.ndarray:
         """(T, 2, 3), right then left."""
@@ -135,17 +146,20 @@ class _Solver:
         source_hips, source_feet = (
             np.stack([self.source_places[role] for role in pair], 1) for pair in (thighs, feet)
         )
-        under_the_hips = np.float32([anatomy.joints[role] for role in feet])
+        under_the_hips = floats([anatomy.joints[role] for role in feet])
         under_the_hips[:, 0] = [anatomy.joints[role][0] for role in thighs]
         ankles = under_the_hips + (source_feet - [SOURCE[role] for role in feet]) * anatomy.scale
-        slack = headroom(source_hips, source_feet, anatomy.leg_spans / anatomy.scale) * anatomy.scale
+        slack = (
+            headroom(source_hips, source_feet, anatomy.leg_spans / anatomy.scale) * anatomy.scale
+        )
         rise = headroom(self._places("UpLeg"), ankles, anatomy.leg_spans) - np.maximum(slack, 0)
         self.moves["Hips"].shift[:, 1] += rise
         for thigh, shin in zip(thighs, roles.sided("Leg"), strict=True):
             self.turns[shin] = self.turns[thigh]
         self._carry()
         hinges = np.stack([self.turns[role][..., 0] for role in thighs], 1)
-        upper, lower = reach(*map(self._places, ("UpLeg", "Leg", "Foot")), ankles, hinges)
+        hip, knee, ankle = map(self._places, ("UpLeg", "Leg", "Foot"))
+        upper, lower = reach(hip, knee, ankle, ankles, hinges)
         self._bend("UpLeg", upper)
         self._bend("Leg", lower)
 
@@ -156,7 +170,7 @@ class _Solver:
         # Knuckles and fingertips, also for a hand that has no bones there.
         palms = np.stack([moves[r].turn @ anatomy.alignments[r].T for r in roles.sided("Hand")], 1)
         forearm = length(anatomy.joints["LeftHand"] - anatomy.joints["LeftForeArm"])
-        along = rotate(palms, np.float32([[-1, -0.1, 0], [1, -0.1, 0]])) * forearm
+        along = rotate(palms, floats([[-1, -0.1, 0], [1, -0.1, 0]])) * forearm
         points += [points[2] + 0.4 * along, points[2] + 0.7 * along]
         ends = ("HandMiddle3", "HandThumb3")
         points += [self._places(end) for end in ends if all(r in moves for r in roles.sided(end))]

@@ -29,7 +29,9 @@ PARTS: dict[Part, tuple[str, ...]] = {
     "arms": sided("Shoulder", "Arm", "ForeArm", "Hand"),
     "fingers": tuple(role for side in SIDES for name in FINGERS for role in finger(side, name)),
 }
-ALL = tuple(sorted((role for part in PARTS.values() for role in part), key=skeleton.INDEX.__getitem__))
+ALL = tuple(
+    sorted((role for part in PARTS.values() for role in part), key=skeleton.INDEX.__getitem__)
+)
 REQUIRED = ("Hips", "Head", *sided("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot"))
 
 

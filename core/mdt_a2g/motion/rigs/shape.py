@@ -181,7 +181,9 @@ def _trunk(
     roots = above_all(shoulder_joints + [leg[0] for leg in legs])
     if not roots:
         return {}
-    hips = min(roots, key=lambda name: round(float(np.linalg.norm(figure.places[name] - thighs)), 2))
+    hips = min(
+        roots, key=lambda name: round(float(np.linalg.norm(figure.places[name] - thighs)), 2)
+    )
     back = above_all(shoulder_joints)
     column = back[: back.index(hips) + 1][::-1]
     clavicles = {name for arm in shoulder_joints for name in figure.rig.ancestors(arm)}
@@ -190,7 +192,9 @@ def _trunk(
         return max([figure.places[name][1], *map(top, figure.children(name))])
 
     while above := [
-        name for name in figure.children(column[-1]) if figure.is_central(name) and name not in clavicles
+        name
+        for name in figure.children(column[-1])
+        if figure.is_central(name) and name not in clavicles
     ]:
         column.append(max(above, key=top))
     skull = [name for name in column if name not in back and figure.places[name][1] >= shoulders[1]]
