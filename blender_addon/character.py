@@ -31,12 +31,12 @@ def add_character(context: Blender) -> Blender:
 
 def _add_bones(armature: Blender) -> None:
     heads = Motion.rest(1).world()[1][0] @ _TO_BLENDER.T
-    armature.data.display_type = "STICK"
+    armature.data.display_type = "WIRE"
     bpy.ops.object.mode_set(mode="EDIT")
     bones = armature.data.edit_bones
     for joint, (name, parent) in enumerate(zip(skeleton.NAMES, skeleton.PARENTS, strict=True)):
         bone = bones.new(name)
-        bone.head = heads[joint]
+        bone.head, bone.select = heads[joint], True  # the timeline shows selected bones only
         is_tip = joint not in skeleton.PARENTS
         bone.tail = bone.head + bones[parent].vector / 3 if is_tip else heads[joint + 1]
         bone.parent = bones[parent] if parent >= 0 else None

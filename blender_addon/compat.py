@@ -16,11 +16,11 @@ def top_strips(holder: Blender) -> Blender:
     return holder.strips if hasattr(holder, "strips") else holder.sequences
 
 
-def all_strips(scene: bpy.types.Scene) -> list[Strip]:
+def all_strips(scene: bpy.types.Scene) -> Blender:
     editor: Blender = scene.sequence_editor
     if editor is None:
         return []
-    return list(editor.strips_all if hasattr(editor, "strips_all") else editor.sequences_all)
+    return editor.strips_all if hasattr(editor, "strips_all") else editor.sequences_all
 
 
 def strip_span(strip: Strip) -> tuple[int, int]:

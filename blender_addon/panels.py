@@ -4,6 +4,7 @@ import textwrap
 
 import bpy
 
+from . import strips
 from .compat import Blender
 from .operators.generate import Generate
 from .session import status
@@ -76,7 +77,7 @@ class A2G_PT_gestures(_Sidebar):
 
     def _draw_speech(self, settings: Blender) -> None:
         layout = self.layout
-        if not settings.strip:
+        if not strips.has_sound(strips.scene_with_sound(bpy.context)):
             layout.operator("a2g.add_sound", icon="FILE_SOUND")
             layout.operator("a2g.add_sample", icon="PLAY_SOUND")
             return
@@ -117,7 +118,7 @@ class A2G_PT_takes(_Section):
     bl_label = "Takes"
 
     def draw(self, context: Blender) -> None:
-        line = context.scene.a2g.strip
+        line = context.scene.a2g.chosen_strip()
         takes = [t for t in active_rig(context).a2g.takes if line and t.line == line and t.action]
         column = self.layout.column(align=True)
         for take in takes:
@@ -172,6 +173,9 @@ class A2G_PT_bones(_Section):
         layout.label(
             text=f"{bone_map.family or 'Unknown'}: {len(bone_map.bones)} of {len(roles.ALL)} found"
         )
+        lacking = [part for part, own in roles.PARTS.items() if set(own) - bone_map.bones.keys()]
+        if lacking:
+            _paragraph(layout, f"Some are missing in: {', '.join(lacking)}", "INFO")
         layout.prop(armature.a2g, "shown_part", text="")
         column = layout.column(align=True)
         for role in roles.PARTS[armature.a2g.shown_part]:

@@ -16,7 +16,7 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
-from . import strips
+from . import compat, strips
 from .compat import Blender
 
 FORMAT = 1  # of everything in this module; written with a character's first take
@@ -94,14 +94,16 @@ def _of_the_strip(field: str) -> dict[str, Callable]:
     sources = [item[0] for item in SOURCES]
 
     def get(self: Blender) -> str | int:
-        entry = self.transcripts.get(self.strip)
+        entry = self.transcripts.get(self.chosen_strip())
         if field == "source":
             return sources.index(entry.source) if entry else 0
         return getattr(entry, field) if entry else ""
 
     def set_(self: Blender, value: Any) -> None:
         setattr(
-            self.transcript_for(self.strip), field, sources[value] if field == "source" else value
+            self.transcript_for(self.chosen_strip()),
+            field,
+            sources[value] if field == "source" else value,
         )
 
     return {"get": get, "set": set_, **_FIXED}
@@ -176,6 +178,18 @@ class SceneSettings(PropertyGroup):
         name="Start", description="The first frame to redo", default=1, **_FIXED
     )
     range_end: IntProperty(name="End", description="The last frame to redo", default=50, **_FIXED)
+
+    def chosen_strip(self) -> str:
+        """The same as `strip`, but quick in a long edit, and empty if there is no sound."""
+        scene = strips.scene_with_sound(bpy.context)
+        if not strips.has_sound(scene):
+            return ""
+        named = compat.all_strips(scene).get(self.strip_name)
+        return (
+            self.strip_name
+            if named and named.type == "SOUND"
+            else strips.sound_strips(scene)[0].name
+        )
 
     def transcript_for(self, strip: str) -> StripTranscript:
         if strip not in self.transcripts:
@@ -255,6 +269,18 @@ def active_rig(context: bpy.types.Context) -> Blender:
     return active.find_armature()
 
 
+@bpy.app.handlers.persistent
+def _before_saving(*_: object) -> None:
+    """Blender 5 drops an override's settings unless the linked original has a group of them too.
+
+    Reading the group creates it.
+    """
+    for thing in bpy.data.objects:
+        if thing.type == "ARMATURE" and (override := thing.override_library):
+            original: Blender = override.reference
+            len(original.a2g.takes)
+
+
 _TYPES: Blender = bpy.types
 CLASSES = (StripTranscript, SceneSettings, Take, MarkedPose, CharacterSettings)
 
@@ -262,7 +288,9 @@ CLASSES = (StripTranscript, SceneSettings, Take, MarkedPose, CharacterSettings)
 def register() -> None:
     _TYPES.Scene.a2g = PointerProperty(type=SceneSettings)
     _TYPES.Object.a2g = PointerProperty(type=CharacterSettings, **_OVERRIDABLE)
+    bpy.app.handlers.save_pre.append(_before_saving)
 
 
 def unregister() -> None:
+    bpy.app.handlers.save_pre.remove(_before_saving)
     del _TYPES.Scene.a2g, _TYPES.Object.a2g

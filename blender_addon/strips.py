@@ -8,12 +8,16 @@ from . import compat
 from .compat import Strip
 
 
+def has_sound(scene: bpy.types.Scene) -> bool:
+    return any(strip.type == "SOUND" for strip in compat.all_strips(scene))
+
+
 def scene_with_sound(context: bpy.types.Context) -> bpy.types.Scene:
     """From Blender 5 on, the sequencer may show another scene than the viewport."""
-    if sound_strips(context.scene):
+    if has_sound(context.scene):
         return context.scene
     other = compat.sequencer_scene(context)
-    return other if other and sound_strips(other) else context.scene
+    return other if other and has_sound(other) else context.scene
 
 
 def sound_strips(scene: bpy.types.Scene) -> list[Strip]:
@@ -50,7 +54,7 @@ def add_strip(scene: bpy.types.Scene, path: Path, frame: int) -> Strip:
     strips = compat.top_strips(scene.sequence_editor_create())
     channel = min(set(range(1, len(strips) + 2)) - {strip.channel for strip in strips})
     strip = strips.new_sound(path.stem, str(path), channel, frame)
-    if not strip.sound.samplerate:  # Blender makes a strip of any file
+    if compat.strip_span(strip)[1] - frame <= 1:  # Blender makes a strip of any file
         remove_strip(scene, strip)
         raise InputError(f"{path} has no audio track, or is damaged")
     return strip
@@ -60,4 +64,5 @@ def remove_strip(scene: bpy.types.Scene, strip: Strip) -> None:
     """Undoes `add_strip`."""
     sound = strip.sound
     compat.top_strips(scene.sequence_editor).remove(strip)
-    bpy.data.sounds.remove(sound)
+    if not sound.users:  # Blender 5 shares one sound among the strips of a file
+        bpy.data.sounds.remove(sound)

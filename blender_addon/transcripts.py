@@ -29,10 +29,22 @@ def transcript_of(
     before, after = compat.trimmed_frames(strip)
     before += strips.heard_span(strip)[0] - compat.strip_span(strip)[0]
     offset = before / strips.frame_rate(scene) - getattr(strip, "sound_offset", 0)
-    if len(strip.retiming_keys):  # the file's times no longer hold, so its words are aligned anew
+    if _is_retimed(scene, strip):  # the file's times no longer hold, so its words are aligned anew
         text = "\n".join(passage.text for passage in transcript.passages)
         transcript = replace(transcript, passages=(Passage(text),))
     return transcript.excerpt(offset) if offset or after else transcript
+
+
+def _is_retimed(scene: bpy.types.Scene, strip: Strip) -> bool:
+    if hasattr(strip, "retiming_keys"):
+        return len(strip.retiming_keys) > 0
+    # Early versions hide the keys, so the strip is measured against a fresh one of its file.
+    if not strips.source_path(strip).is_file():
+        return False
+    fresh = strips.add_strip(scene, strips.source_path(strip), 0)
+    (start, stop), plain = compat.strip_span(strip), compat.strip_span(fresh)[1]
+    strips.remove_strip(scene, fresh)
+    return abs(stop - start + sum(compat.trimmed_frames(strip)) - plain) > 2
 
 
 def _from_text_strips(scene: bpy.types.Scene, sound: Strip) -> Transcript:

@@ -43,7 +43,7 @@ class Arguments:
 class Generating(Arguments, Action):
     @staticmethod
     def why_not(context: bpy.types.Context) -> str:
-        has_sound = strips.sound_strips(strips.scene_with_sound(context))
+        has_sound = strips.has_sound(strips.scene_with_sound(context))
         return why_not_a_character(context) or ("" if has_sound else "Add a sound strip")
 
     def tasks(self, context: Blender) -> list["Task"]:

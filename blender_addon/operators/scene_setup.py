@@ -92,7 +92,7 @@ class WriteTranscript(Action):
 
     def act(self, context: Blender) -> None:
         settings = context.scene.a2g
-        text = bpy.data.texts.new(settings.strip or "Transcript")
+        text = bpy.data.texts.new(settings.chosen_strip() or "Transcript")
         text.from_string(self.words)
         settings.source, settings.text = "TEXT", text.name
 

@@ -6,6 +6,7 @@ The two exchange pickles over the worker's standard streams, which nobody else c
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -61,6 +62,9 @@ class Worker:
         """Called early, it lets the process load while the caller prepares its request."""
         if self._process is None or self._process.poll() is not None:
             self.stop()
+            # Python ignores this signal, but Blender would die of it on writing to a dead worker.
+            if hasattr(signal, "SIGPIPE"):
+                signal.signal(signal.SIGPIPE, signal.SIG_IGN)
             # Blender's wheels and its own numpy are visible to a child only through PYTHONPATH.
             specs = [find_spec(name) for name in ("mdt_a2g", "onnxruntime", "numpy")]
             folders = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]

@@ -54,7 +54,8 @@ def scaling_aware(alpha_bars: np.ndarray, skip: int, scale: float) -> list[Updat
             if update is not run[0]:
                 clean = clean / scale + (1 - 1 / scale) * noisy / np.sqrt(alpha_bars[update.step])
             noisy = update.clean * clean + update.noisy * noisy + update.fresh * noise
-        updates.append(Update(run[0].step, *noisy[:2].tolist(), float(np.linalg.norm(noisy[2:]))))
+        fresh = float(np.linalg.norm(noisy[2:]))
+        updates.append(Update(run[0].step, float(noisy[0]), float(noisy[1]), fresh))
     return [*updates, steps[-1]]  # as in Fig. 2, the network has the last word
 
 

@@ -67,13 +67,13 @@ class Transcript:
     def load(cls, path: PathLike) -> Self:
         return cls.from_text(read_text(path), str(path))
 
-    def excerpt(self, start: float, speed: float = 1.0) -> Self:
-        """For speech that begins `start` seconds into the recording, and is played at `speed`."""
+    def excerpt(self, start: float) -> Self:
+        """For speech that begins `start` seconds into the recording."""
 
         def moved(passage: Passage) -> Passage:
             if passage.span is None:
                 return passage
-            begins, ends = ((time - start) / speed for time in passage.span)
+            begins, ends = (time - start for time in passage.span)
             return replace(passage, span=(begins, ends))
 
         return type(self)(tuple(map(moved, self.passages)), is_excerpted=True)

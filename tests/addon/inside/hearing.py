@@ -73,6 +73,9 @@ class Hearing(SceneTest):
             bpy.ops.sequencer.retiming_segment_speed_set(speed=200)
         self.assertAlmostEqual(compat.strip_span(strip)[1], 121, delta=1)
         self.assert_beeps_at(strip, [1, 4], within=0.045)
+        (path := self.folder / "words.srt").write_text("1\n00:00:03,000 --> 00:00:04,000\nvoice\n")
+        read = addon("transcripts").transcript_of(bpy.context.scene, strip, "FILE", str(path))
+        self.assertIsNone(read.passages[0].span)  # to be aligned anew
 
     def test_a_strip_inside_a_meta_strip(self):
         strip = self.beeps(-20)

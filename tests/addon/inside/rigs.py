@@ -164,7 +164,9 @@ class Retargeting(SceneTest):
         bpy.ops.a2g.new_take()
         bpy.ops.a2g.map_bone(role="Neck1", bone="")
         before = world_poses(rig, range(1, 150, 9))
-        self.reload()
+        for _ in range(2):
+            bpy.ops.ed.undo_push()
+            self.reload()
         rig = bpy.context.view_layer.objects.active
         self.assertLess(degrees_apart(before, world_poses(rig, range(1, 150, 9))).max(), 0.01)
         self.assertEqual([take.seed for take in rig.a2g.takes if take.line and take.action], [0, 1])
