@@ -8,7 +8,7 @@ import bpy
 import msgspec
 import numpy as np
 
-from mdt_a2g import InputError, Motion, Pins, generate, idle
+from mdt_a2g import InputError, Motion, Pins, Speech, generate, idle
 from mdt_a2g.motion.rigs.controls import Controls
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.runtime.model_file import read_manifest
@@ -103,8 +103,8 @@ class Order:
             **self._common(),
         )
 
-    def idling(self, seconds: float, heard: Any) -> partial[Motion]:
-        return partial(idle, seconds, heard, **self._common())
+    def idling(self, seconds: float, heard: Speech | None, cuts: list[float]) -> partial[Motion]:
+        return partial(idle, seconds, heard, cuts=cuts, **self._common())
 
     def _common(self) -> dict[str, Any]:
         sampler = read_manifest(self.model).sampler

@@ -164,9 +164,9 @@ class Idle:
         others = [
             s for s in strips.sound_strips(scene) if s.sound and not s.mute and s.name not in spoken
         ]
-        self.call = self.order.idling(
-            (len(self.frames) + 1) / self.rate, self._heard(scene, others)
-        )
+        meetings = np.searchsorted(self.frames, [f for span in spoken.values() for f in span])
+        seconds, cuts = (len(self.frames) + 1) / self.rate, (meetings / self.rate).tolist()
+        self.call = self.order.idling(seconds, self._heard(scene, others), cuts)
 
     def _heard(self, scene: bpy.types.Scene, others: list[Strip]) -> Speech | None:
         """The other sounds during the idle's frames, joined end to end like them."""

@@ -1,11 +1,13 @@
 """What a model is told about each frame: cues planned from speech, or the speech's features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mdt_a2g.arrays import floats
 from mdt_a2g.errors import InputError
+from mdt_a2g.motion.cleanup import Posture
 from mdt_a2g.motion.clip import Pins
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.runtime.model import Model
@@ -14,10 +16,11 @@ from mdt_a2g.sampling.windows import Windows
 from mdt_a2g.signals import dilate
 from mdt_a2g.speech import directions, features
 from mdt_a2g.speech.audio import SAMPLE_RATE, Speech
-from mdt_a2g.speech.moods import Mood, mood_track
+from mdt_a2g.speech.moods import mood_track
 from mdt_a2g.speech.phrases import Phrase
 from mdt_a2g.speech.planner import Brief, plan_listening, plan_speech
 from mdt_a2g.speech.script import Script
+from mdt_a2g.speech.stance import plan_posture
 
 MARGIN = FPS  # frames sampled on either side of a line, and then cut off
 MAX_ENERGY = 2.0
@@ -31,6 +34,7 @@ class Scene:
     speech: Speech | None  # None while the character is not the one who speaks
     phrases: list[Phrase]
     script: Script
+    cuts: Sequence[int] = ()  # frames at which it will be cut, and joined to other takes
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Conditions:
     windows: Windows
     track: np.ndarray  # (T, channels), normalised
     emotion: np.ndarray  # (T,) places among the emotions that the network has learned
-    mood: Mood | None  # for a model whose emotions are presets
+    posture: Posture | None  # for a model with cues
 
 
 def build_conditions(
@@ -70,22 +74,23 @@ def build_conditions(
         return track[(np.arange(total) - MARGIN).clip(0, len(track) - 1)]
 
     emotions = padded(directions.emotion_track(scene.script, manifest, emotion, scene.frames))
-    mood = None
+    posture = None
     if manifest.has_cues:
-        mood = mood_track(emotions, manifest.emotions)
-        emotions = np.zeros_like(emotions)
         pinned = np.isin(np.arange(total) - MARGIN, pins.frames if pins else [])
         brief = Brief(
             manifest.styles[style].stroke_speeds,
             padded(np.atleast_1d(energy)),
-            mood,
+            mood_track(emotions, manifest.emotions),
             [replace(p, start=p.start + MARGIN) for p in performances],
             dilate(pinned, FPS // 2),
             line,
         )
         phrases = [phrase.delayed(MARGIN) for phrase in scene.phrases]
-        plan = (plan_speech if scene.speech else plan_listening)(phrases, brief, random)
-        track = plan.track(manifest.gestures)
+        for_hands, for_stance = map(np.random.default_rng, random.integers(2**32, size=2))
+        plan = (plan_speech if scene.speech else plan_listening)(phrases, brief, for_hands)
+        cuts = [line.start, *(MARGIN + cut for cut in scene.cuts), line.stop - 1]
+        posture = plan_posture(phrases if scene.speech else [], brief, cuts, for_stance)
+        track, emotions = plan.track(manifest.gestures), np.zeros_like(emotions)
     else:
         track = _speech_features(scene, model, total)
     mean, std = (floats(values[manifest.pose.width :]) for values in (manifest.mean, manifest.std))
@@ -93,7 +98,7 @@ def build_conditions(
         raise model.file.damaged("its conditions do not fit its manifest")
     track -= mean
     track /= std
-    return Conditions(line, windows, track, emotions, mood)
+    return Conditions(line, windows, track, emotions, posture)
 
 
 def _speech_features(scene: Scene, model: Model, total: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The one pipeline, which the panel, the batch command and the command line all go through."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -66,6 +66,7 @@ def idle(
     seconds: float,
     listening_to: Speech | None = None,
     *,
+    cuts: Sequence[float] = (),
     style: str | None = None,
     emotion: str | None = None,
     seed: int = 0,
@@ -76,12 +77,17 @@ def idle(
     device: Device = "auto",
     progress: Progress = _unwatched,
 ) -> Motion:
-    """Standing at ease, with nods if there is someone to listen to."""
+    """Standing at ease, with nods if there is someone to listen to.
+
+    At the ends, and at the seconds in `cuts`, the stance is the one that lines start and end in.
+    """
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"An idle must last between 0 and {MAX_SECONDS} seconds")
     model = model if isinstance(model, Model) else load_model(model, device)
     heard = find_phrases(analyse(listening_to), Script()) if listening_to else []
-    scene = Scene(math.ceil(seconds * FPS), None, heard, Script())
+    scene = Scene(
+        math.ceil(seconds * FPS), None, heard, Script(), [round(cut * FPS) for cut in cuts]
+    )
     choices = _choices(model, style, emotion, seed)
     return _perform(scene, model, *choices, 1.0, pins, stay_in_place, sampler, progress)
 

@@ -7,7 +7,7 @@ import numpy as np
 from mdt_a2g.arrays import floats
 from mdt_a2g.conditions import MARGIN, Conditions
 from mdt_a2g.errors import InputError
-from mdt_a2g.motion import cleanup
+from mdt_a2g.motion import cleanup, skeleton
 from mdt_a2g.motion.clip import Motion, Pins
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.runtime.model_file import DENOISER
@@ -16,6 +16,7 @@ from mdt_a2g.sampling.samplers import Denoiser, Guided, Sampler, sample
 from mdt_a2g.sampling.windows import Windowed
 from mdt_a2g.signals import blur
 
+_DAMPED = skeleton.FINGERS + skeleton.SPINE + skeleton.HEAD
 _SMOOTHING = 1.0  # frames: takes out the steps between one token and the next
 
 
@@ -32,6 +33,7 @@ def sample_poses(
     manifest, track = model.manifest, conditions.track
     width = manifest.pose.width
     mean, std = floats(manifest.mean[:width]), floats(manifest.std[:width])
+    std[manifest.pose.channels_of(_DAMPED)] *= sampler.liveliness
     updates = sampler.updates(manifest.schedule)
     guided = sampler.guidance != 1
     done, work = 0, len(updates) * conditions.windows.count(len(track)) * (1 + guided)
@@ -83,12 +85,10 @@ def clean_up(
     pins: Pins | None,
     stay_in_place: bool,
 ) -> Motion:
-    layout, mood = model.manifest.pose, conditions.mood
-    needed = slice(conditions.line.stop + MARGIN)
-    motion = layout.decode(blur(vectors[needed], _SMOOTHING))
-    if mood:
-        posture = mood.chest, mood.chin, mood.shoulders, mood.head_turn
-        cleanup.lean(motion, *(degrees[needed] for degrees in posture))
+    layout = model.manifest.pose
+    motion = layout.decode(blur(vectors[: conditions.line.stop + MARGIN], _SMOOTHING))
+    if conditions.posture:
+        cleanup.lean(motion, conditions.posture)
     cleanup.keep_hands_out(motion)
     if layout.body == "whole" and stay_in_place:
         cleanup.hold_the_spot(motion)

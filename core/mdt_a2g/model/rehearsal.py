@@ -1,5 +1,8 @@
 """Takes that a model performs itself, so that fine-tuning it does not make it forget them."""
 
+from functools import partial
+
+import msgspec
 import numpy as np
 
 from mdt_a2g.generate import generate, idle
@@ -19,13 +22,13 @@ def rehearse(model: Model) -> tuple[dict[str, Motion], Montage]:
     """The takes, and the montage that makes the model's styles, rests and gestures of them."""
     manifest, takes = model.manifest, {}
     styles, gestures = {}, {}
+    plain = msgspec.structs.replace(manifest.sampler, liveliness=1)  # or it would be applied twice
+    perform = partial(generate, sampler=plain, model=model)
     for seed, style in enumerate(manifest.styles):
         name = f"{_FOLDER}/style {seed}"
-        takes[name] = generate(
-            _babble(_TALK_SECONDS, seed), style=style.name, seed=seed, model=model
-        )
+        takes[name] = perform(_babble(_TALK_SECONDS, seed), style=style.name, seed=seed)
         styles[style.name] = StyleSource(style.description, [name])
-    takes[f"{_FOLDER}/idle"] = idle(60, model=model)
+    takes[f"{_FOLDER}/idle"] = idle(60, sampler=plain, model=model)
     for gesture in manifest.gestures:
         name = f"{_FOLDER}/{gesture.name}"
         word = Transcript((Passage(f"[{gesture.name}] word", (_GESTURE_AT, _GESTURE_AT + 0.3)),))
@@ -33,7 +36,7 @@ def rehearse(model: Model) -> tuple[dict[str, Motion], Montage]:
         hum[_GESTURE_AT * SAMPLE_RATE :][: SAMPLE_RATE // 3] = _babble(1, 0).samples[
             : SAMPLE_RATE // 3
         ]
-        takes[name] = generate(Speech(hum), word, energy=0, model=model)
+        takes[name] = perform(Speech(hum), word, energy=0)
         start = _GESTURE_AT - gesture.fade / FPS
         seconds = start, start + gesture.frames / FPS
         gestures[gesture.name] = GestureSource(name, seconds, gesture.fade / FPS, gesture.moves)

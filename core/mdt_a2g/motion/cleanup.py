@@ -1,5 +1,7 @@
 """What is done by rule to sampled motion. Each function changes it in place."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mdt_a2g.arrays import floats
@@ -14,23 +16,37 @@ from mdt_a2g.signals import blur, spread
 _ANKLES = floats([[-0.125, 0.042, -0.02], [0.125, 0.042, -0.02]])
 _TOES_OUT = about("Y", np.radians(floats([-8, 8])))
 _LEG = 0.803 * 0.997  # metres: knees that are soft, not locked
+_WEIGHT_SHIFT = 0.042
 _SWAY = floats([0.07, 1, 0.05])
 
 
-def lean(
-    motion: Motion, chest: np.ndarray, chin: np.ndarray, shoulders: np.ndarray, turn: np.ndarray
-) -> None:
-    """Add a posture; each is in degrees a frame."""
-    rotations = motion.rotations
-    for joints, axis, degrees in (
-        (skeleton.SPINE[1:], "X", chest / 3),
-        (skeleton.HEAD[:3], "X", (chin - chest / 2) / 3),
-        (skeleton.HEAD[:3], "Y", turn / 3),
-        ([INDEX["LeftShoulder"], INDEX["RightArm"]], "Z", shoulders),
-        ([INDEX["RightShoulder"], INDEX["LeftArm"]], "Z", -shoulders),
+class Posture(NamedTuple):
+    """Tracks of degrees, but for `weight`."""
+
+    weight: np.ndarray  # -1 on the right leg, 1 on the left
+    turn: np.ndarray  # of the body to its left; the face stays with the listener
+    tilt: np.ndarray  # of the head to the right
+    chest: np.ndarray  # forward
+    chin: np.ndarray  # down
+    shoulders: np.ndarray  # up
+    head_turn: np.ndarray
+
+
+def lean(motion: Motion, posture: Posture) -> None:
+    weight, turn, tilt, chest, chin, shoulders, head_turn = (t[: len(motion)] for t in posture)
+    # The hip over the standing leg rises, and the shoulders slope the other way.
+    for joints, degrees in (
+        ([0], (0 * turn, 0.45 * turn, 3.5 * weight)),
+        (skeleton.SPINE, (chest, 0.55 * turn, -5.5 * weight)),
+        (skeleton.HEAD[:3], (chin - chest / 2, head_turn - 0.75 * turn, tilt + 2 * weight)),
     ):
-        if degrees.any():
-            rotations[:, joints] = about(axis, np.radians(degrees))[:, None] @ rotations[:, joints]
+        share = from_rotation_vectors(floats(np.radians(degrees).T / len(joints)))
+        motion.rotations[:, joints] = share[:, None] @ motion.rotations[:, joints]
+    # Arms hang as they did, whatever the shoulders do.
+    slopes = np.stack([-shoulders, shoulders, shoulders + 2 * weight, 2 * weight - shoulders], 1)
+    arms = [*both("Shoulder"), *both("Arm")]
+    motion.rotations[:, arms] = about("Z", floats(np.radians(slopes))) @ motion.rotations[:, arms]
+    motion.root[:, 0] += _WEIGHT_SHIFT * weight
 
 
 def keep_hands_out(motion: Motion) -> None:

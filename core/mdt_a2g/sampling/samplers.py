@@ -69,6 +69,8 @@ class Sampler(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scale: Annotated[float, msgspec.Meta(ge=1, le=1.1)] = 1.0005  # of Eq. 8
     # Scales the noise. A network that has seen little leans to the average pose.
     temperature: Annotated[float, msgspec.Meta(ge=0, le=3)] = 1.0
+    # Scales how far fingers, trunk and head stray from their mean, as such a network damps them.
+    liveliness: Annotated[float, msgspec.Meta(ge=0.5, le=2)] = 1.0
     guidance: Annotated[float, msgspec.Meta(ge=0, le=20)] = 1.0  # any but 1 doubles the work
 
     def updates(self, schedule: Schedule) -> list[Update]:

@@ -15,9 +15,10 @@ from mdt_a2g.signals import blur, ease, erode
 from mdt_a2g.speech.moods import Mood
 from mdt_a2g.speech.phrases import EMPHASIS, Phrase
 
-_LEAD = 3  # a stroke is fastest 100 ms before its syllable is loudest
+_LEAD = 3  # movement is about 100 ms ahead of the voice
+_LEADS = 0.5, 6.5  # a stroke's top speed, before its syllable is loudest; people vary
 _STROKE_GAP = 11
-_STROKE_WIDTH = 2.8
+_STROKE_WIDTH = 2.6
 _PREPARATION = 11  # before a stroke
 _DRIFT = 12  # after it
 _FLOW = 0.18  # of its speed
@@ -27,10 +28,11 @@ _TRAVEL = 18  # to raise or to drop a hand
 _TRAVEL_METRES = 0.24
 _SETTLING_PAUSE = 36  # in a longer pause the hands drop
 _HOLD_AFTER = 6  # before they do
-_RESTING_SPEED = 0.02  # m/s
+_HEIGHTS = (0.5, 1.1, 1.6), (0.55, 0.8, 1)  # the lift of a raised hand, by vigour
+_RESTING_SPEED = 0.03  # m/s
 _HOLDING_SPEED = 0.06
 _RESTING_HEAD = 0.04  # radians a second
-_TALKING_HEAD = 0.2
+_TALKING_HEAD = 0.24
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ class Brief:
 def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Generator) -> Plan:
     frames = len(brief.energy)
     # Chance is tied to time, so that a small change in the sound changes only that moment.
-    dice = random.random((frames // _MIND_SPAN + 1, 5)).repeat(_MIND_SPAN, 0)
+    dice = random.random((frames // _MIND_SPAN + 1, 7)).repeat(_MIND_SPAN, 0)[:frames]
+    bursts = blur(0.6 + 1.05 * dice[:, 5], 8)  # real speakers have lively and quiet spells
+    leads = np.interp(dice[:, 6], (0, 1), _LEADS).round().astype(int)
     mood = brief.mood
     energy = (0.3 + 0.7 * brief.energy) * mood.energy
     raised, strokes, flow = (
@@ -60,7 +64,7 @@ def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Gener
     last_stroke = last_nod = -FPS
 
     for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
-        at, (side, pair, rest, calm, shy) = phrase.start, dice[phrase.start]
+        at, (side, pair, rest, calm, shy) = phrase.start, dice[phrase.start, :5]
         hands = _hands(side, pair / (mood.two_handed[at] * energy[at] ** 0.5))
         if phrase.stress.max() >= EMPHASIS or energy[at] > 0.8 * shy:
             until = _lowering(phrase, following, rest * energy[at])
@@ -71,8 +75,9 @@ def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Gener
         for frame, stress in _strongest(
             phrase, _STROKE_GAP / mood.tempo[at], threshold, last_stroke
         ):
-            top = _stroke_speed(stress, brief.stroke_speeds) * energy[frame] * hands
-            peak = frame - (1 if stress >= EMPHASIS else _LEAD)
+            vigour = energy[frame] * (1 if stress >= EMPHASIS else bursts[frame])
+            top = _stroke_speed(stress, brief.stroke_speeds) * vigour * hands
+            peak = frame - (1 if stress >= EMPHASIS else leads[frame])
             width = (_STROKE_WIDTH + min(stress, 1.2)) / mood.tempo[frame] ** 0.5
             _add_bump(strokes, peak, width, top)
             if frame - last_stroke > 2 * _PREPARATION:  # from a hold, the hand first draws back
@@ -89,7 +94,9 @@ def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Gener
     baseline = _RESTING_SPEED + (_HOLDING_SPEED - _RESTING_SPEED) * lift
     wrists = np.maximum((strokes + blur(flow, 3)) * (0.35 + 0.65 * lift), travel) + baseline
     head = _RESTING_HEAD + _TALKING_HEAD * energy * blur(talking, 4) + 0.9 * nods
-    return Plan(wrists, _unless_pinned(2 * lift - 1, brief), nods, head, brief.performances)
+    wrists[1:, 1] = wrists[:-1, 1]  # two hands are never quite together
+    height = lift * (1 + np.interp(energy * bursts, *_HEIGHTS))[:, None] - 1
+    return Plan(wrists, _unless_pinned(height, brief), nods, head, brief.performances)
 
 
 def plan_listening(heard: Sequence[Phrase], brief: Brief, random: np.random.Generator) -> Plan:
@@ -110,7 +117,7 @@ def plan_listening(heard: Sequence[Phrase], brief: Brief, random: np.random.Gene
 
 def _hands(side: float, pair: float) -> np.ndarray:
     """Each hand's share of a phrase's strokes; with none it hangs. Most people lead right."""
-    other = 0.95 if pair < 0.45 else 0.35 if pair < 0.68 else 0.08
+    other = 0.85 if pair < 0.42 else 0.35 if pair < 0.68 else 0.08
     return np.array([1, other] if side < 0.65 else [other, 1])
 
 
