@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -49,7 +50,7 @@ def pip(*arguments: str | Path) -> None:
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
 
 
-def core_wheel(folder: Path, model: Path | None) -> Path:
+def core_wheel(folder: Path, version: str, model: Path | None) -> Path:
     """Built from a copy of the source, so that another model can take the embedded one's place."""
     source = folder / "source"
     shutil.copytree(ROOT / "core", source / "core", ignore=shutil.ignore_patterns("__pycache__"))
@@ -57,6 +58,11 @@ def core_wheel(folder: Path, model: Path | None) -> Path:
         shutil.copy(ROOT / name, source)
     if model:
         shutil.copy(model, source / "core" / EMBEDDED_MODEL)
+    # Blender keeps an unpacked wheel of the same version, even if a reinstall brings another.
+    content = b"".join(path.read_bytes() for path in sorted(source.rglob("*")) if path.is_file())
+    project = source / "pyproject.toml"
+    unique = f'"{version}+g{zlib.crc32(content):08x}"'
+    project.write_text(project.read_text("utf-8").replace(f'"{version}"', unique, 1), "utf-8")
     pip("wheel", "--no-deps", "--wheel-dir", folder, source)
     return next(folder.glob("*.whl"))
 
@@ -133,7 +139,7 @@ def main() -> None:
     ]
     arguments.output.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as scratch:
-        core = core_wheel(Path(scratch), model)
+        core = core_wheel(Path(scratch), version, model)
         for target in PLATFORMS if arguments.platform == "all" else [arguments.platform]:
             path = arguments.output / f"mdt_a2g-{version}-{target}.zip"
             write_zip(path, version, target, [core, *library_wheels(target, Path(scratch, target))])

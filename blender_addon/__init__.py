@@ -4,10 +4,16 @@ Enabling the add-on must be instant, so the modules named here leave numpy and t
 and import the modules that need them on first use.
 """
 
+import sys
+
 import bpy
 
 from . import batch, panels, preferences, session, settings
 from .operators import bones, choices, generate, scene_setup
+
+# After an update Blender imports the add-on anew, but would leave the old core loaded.
+for _name in [name for name in sys.modules if name.partition(".")[0] == "mdt_a2g"]:
+    del sys.modules[_name]
 
 _CLASSES = (
     preferences.Preferences,

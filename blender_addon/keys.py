@@ -86,17 +86,21 @@ def _clear_range(curve: Blender, first: int, last: int, extent: tuple[int, int])
         _append(points, kept, values)
 
 
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
 def fingerprint(action: bpy.types.Action) -> str:
     """Changes when the action is renamed, or any of its curves is edited."""
-    checksum = zlib.crc32(action.name.encode())
+    crc = zlib.crc32(action.name.encode())
     for curve in compat.curves_of(action):
         points = curve.keyframe_points
         settings = curve.data_path, curve.array_index, curve.mute, curve.extrapolation
-        checksum = zlib.crc32(repr((settings, len(curve.modifiers))).encode(), checksum)
+        crc = zlib.crc32(repr((settings, len(curve.modifiers))).encode(), crc)
         for attribute in ("co", "handle_left", "handle_right"):
-            checksum = zlib.crc32(_read(points, attribute).tobytes(), checksum)
-        checksum = zlib.crc32(_read(points, "interpolation", 1, np.int32).tobytes(), checksum)
-    return f"{checksum:08x}"
+            crc = zlib.crc32(_read(points, attribute).tobytes(), crc)
+        crc = zlib.crc32(_read(points, "interpolation", 1, np.int32).tobytes(), crc)
+    return f"{crc:08x}"
 
 
 def moves_any(action: bpy.types.Action, bones: Iterable[str]) -> bool:
@@ -120,15 +124,16 @@ def replace_range(
     joined = []
     for curves in all_curves:
         path = data_path(curves.bone, curves.path)
-        old = [existing.get((path, index)) for index in range(curves.values.shape[1])]
+        old = [
+            existing[key] for n in range(curves.values.shape[1]) if (key := (path, n)) in existing
+        ]
+        if len(old) < curves.values.shape[1]:
+            continue  # a new curve would hold its ends outside the range
         if len(curves.frames) == 1 and last > first:
             curves = replace(curves, frames=np.array([first, last]), values=curves.values[[0, 0]])
-        if all(old):
-            before = np.array([curve.evaluate(first - 1) for curve in filter(None, old)])
-            curves = curves.continuing(before)
-        for curve in filter(None, old):
+        joined.append(curves.continuing(np.array([curve.evaluate(first - 1) for curve in old])))
+        for curve in old:
             _clear_range(curve, first, last, extent)
-        joined.append(curves)
     _write(action, joined)
 
 

@@ -202,6 +202,7 @@ class Take(PropertyGroup):
     action: PointerProperty(type=bpy.types.Action, **_OVERRIDABLE)
     seed: IntProperty(**_OVERRIDABLE)
     fingerprint: StringProperty(**_OVERRIDABLE)  # of the action as it was made
+    made_for: StringProperty(**_OVERRIDABLE)  # the idle only: a checksum of what it depends on
     is_current: BoolProperty(**_OVERRIDABLE)
     blends: BoolVectorProperty(size=2, default=(True, True), **_OVERRIDABLE)  # in, out
 

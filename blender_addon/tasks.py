@@ -8,22 +8,24 @@ from typing import Protocol
 import bpy
 import numpy as np
 
-from mdt_a2g import InputError, Motion, Speech
+from mdt_a2g import InputError, Motion
 from mdt_a2g.motion.rigs.retarget import capture
 from mdt_a2g.motion.rigs.rig import BonePose
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.signals import dilate, erode, runs
-from mdt_a2g.speech.audio import SILENCE, check_length
 
-from . import armatures, keys, marks, mixdown, strips, takes, timeline
+from . import armatures, keys, marks, strips, takes, timeline
 from .baking import Baker
 from .compat import Blender, Strip
+from .idling import Idle
 from .orders import Order
 
 
 class Task(Protocol):
     order: Order
-    call: partial[Motion]
+
+    @property
+    def call(self) -> partial[Motion]:
+        """What the worker is to run."""
 
     def action(self, baker: Baker, motion: Motion) -> bpy.types.Action:
         """A new action that nothing plays yet. This step may fail."""
@@ -78,7 +80,7 @@ class Patch:
     ) -> None:
         self.order, self.name, self.rate = order, strip.name, strips.frame_rate(scene)
         self.start, baker = strips.heard_span(strip)[0], order.baker()
-        low, high = map(round, self._take(baker.armature).action.frame_range)
+        low, high = timeline.keyed_span(self._take(baker.armature).action)
         if low != self.start:
             raise InputError(f"The strip {self.name!r} has moved since its take; generate it again")
         self.first, self.last, self.extent = max(first, low), min(last, high), (low, high)
@@ -129,78 +131,20 @@ class Patch:
         takes.play(armature, take, self.order.placement == "NLA")
 
 
-class Idle:
-    """Standing and listening wherever a character has neither a line nor animation of its own."""
-
-    def __init__(self, order: Order, scene: bpy.types.Scene, lines: Sequence[Line]) -> None:
-        self.order, self.rate = replace(order, seed=0), strips.frame_rate(scene)
-        baker, shown = order.baker(), bpy.context.scene
-        spoken = {
-            name: take.action.frame_range[:] for name, take in takes.playing(baker.armature).items()
-        }
-        spoken |= {line.name: (line.start, line.stop - 1) for line in lines}
-        own = timeline.own_motion_spans(baker.armature, baker.controls.keyed)
-        ends = [
-            shown.frame_start,
-            shown.frame_end,
-            *(int(f) for span in spoken.values() for f in span),
-        ]
-        blend = timeline.blend_frames()
-        scene_frames = np.arange(min(ends) - blend, max(ends) + blend + 1)
-        check_length(len(scene_frames) / self.rate, "The scene")
-        busy = np.zeros(len(scene_frames), bool)
-        for first, last in (*spoken.values(), *own):
-            busy |= (first <= scene_frames) & (scene_frames <= last)
-        # It reaches under both ends of each line, for the line to blend from.
-        wanted = erode(dilate(dilate(~busy, 2 * blend), 2), 2)
-        for first, last in spoken.values():
-            wanted |= (abs(scene_frames - first) <= blend) | (abs(scene_frames - last) <= blend)
-        if own:
-            wanted &= ~erode(
-                np.any([(a <= scene_frames) & (scene_frames <= b) for a, b in own], 0), blend
-            )
-        self.frames, self.holds = scene_frames[wanted], not own
-        self.spans = [(int(a), int(b)) for a, b in scene_frames[runs(wanted) - (0, 1)] if b > a]
-        others = [
-            s for s in strips.sound_strips(scene) if s.sound and not s.mute and s.name not in spoken
-        ]
-        meetings = np.searchsorted(self.frames, [f for span in spoken.values() for f in span])
-        seconds, cuts = (len(self.frames) + 1) / self.rate, (meetings / self.rate).tolist()
-        self.call = self.order.idling(seconds, self._heard(scene, others), cuts)
-
-    def _heard(self, scene: bpy.types.Scene, others: list[Strip]) -> Speech | None:
-        """The other sounds during the idle's frames, joined end to end like them."""
-        if not others or len(self.frames) < self.rate:
-            return None
-        start = self.spans[0][0]
-        samples, rate = mixdown.mix(scene, others, start, self.spans[-1][1] + 1)
-        cuts = ((np.add(self.spans, (0, 1)) - start) / self.rate * rate).astype(int)
-        heard = np.concatenate([samples[first:stop] for first, stop in cuts])
-        return Speech.from_samples(heard, rate) if np.abs(heard).max() > SILENCE else None
-
-    def action(self, baker: Baker, motion: Motion) -> bpy.types.Action:
-        if not self.spans:
-            return keys.new_action(baker.armature, [])
-        poses = baker.poses(motion.at(np.arange(len(self.frames)) / self.rate), self.frames, {})
-        ends = [frame for span in self.spans for frame in span]
-        return keys.new_action(baker.armature, list(baker.curves(poses, self.frames, ends)))
-
-    def place(self, armature: Blender, action: bpy.types.Action) -> None:
-        takes.add(armature, timeline.IDLE, action, 0, is_rebake=True)
-        timeline.play_idle(armature, action, self.spans, self.holds)
-
-
 def for_strips(order: Order, scene: bpy.types.Scene, sounds: Sequence[Strip]) -> list[Task]:
     """One character's lines, each with the next seed, and its idle if it needs one."""
-    armature = order.baker().armature  # a rig that cannot be used is refused before any work
+    baker = order.baker()  # a rig that cannot be used is refused before any work
     if len(sounds) > 1:
         order = replace(order, placement="NLA")
     lines = [
         Line(replace(order, seed=(order.seed + number) % 2**31), scene, strip)
         for number, strip in enumerate(sounds)
     ]
-    is_alone = takes.playing(armature).keys() <= {lines[0].name} and not takes.of_line(
-        armature, timeline.IDLE
-    )
-    uses_nla = order.placement == "NLA" or not is_alone or timeline.has_own_animation(armature)
-    return [*lines, Idle(order, scene, lines)] if order.idle and uses_nla else [*lines]
+    replaced = [take.action for take in takes.of_line(baker.armature, lines[0].name)]
+    if order.idle and (
+        order.placement == "NLA" or timeline.plays_other_than(baker.armature, replaced)
+    ):
+        idle = Idle(order, baker, scene, {line.name: (line.start, line.stop - 1) for line in lines})
+        if idle.is_needed(baker.armature):
+            return [*lines, idle]
+    return [*lines]

@@ -47,8 +47,17 @@ def _is_ours(armature: Blender, action: Blender) -> bool:
     return any(take.action == action for take in armature.a2g.takes)
 
 
-def has_own_animation(armature: Blender) -> bool:
-    return any(not _is_ours(armature, action) for action, _ in _playing(armature))
+def keyed_span(action: Blender) -> Span:
+    first, last = action.frame_range
+    return round(first), round(last)
+
+
+def is_playing(armature: Blender, action: Blender) -> bool:
+    return any(playing == action for playing, _ in _playing(armature))
+
+
+def plays_other_than(armature: Blender, actions: Sequence[Blender]) -> bool:
+    return any(playing not in actions for playing, _ in _playing(armature))
 
 
 def own_motion_spans(armature: Blender, bones: Sequence[str]) -> list[Span]:
@@ -99,7 +108,7 @@ def play(armature: Blender, take: Blender, as_strip: bool) -> None:
     data = armature.animation_data
     if data.action:
         _push_down(armature)
-    is_alone = not any(_playing(armature))
+    is_alone = not plays_other_than(armature, [])
     if as_strip or not is_alone:
         # The active action cannot blend, so its strip does that just before and after it.
         _add_line_strip(armature, take, margin=0 if as_strip else blend_frames())
@@ -143,11 +152,11 @@ def _add_strip(
 
 def _add_line_strip(armature: Blender, take: Blender, margin: int) -> None:
     data = armature.animation_data
-    is_lowest = not any(action != take.action for action, _ in _playing(armature))
+    is_lowest = not plays_other_than(armature, [take.action])
     _idle_track(data)
     track = data.nla_tracks.new()
     track.name = f"Gestures: {take.line}"
-    first, last = map(round, take.action.frame_range)
+    first, last = keyed_span(take.action)
     strip = _add_strip(track, take.action, first - margin, last + margin)
     if is_lowest and not scene_settings().idle:
         strip.extrapolation = "HOLD"  # with nothing beneath, a blend would lead to the rest pose

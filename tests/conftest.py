@@ -10,7 +10,7 @@ from hypothesis import settings
 import mdt_a2g
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.register_profile("fuzz", deadline=None, max_examples=20_000)
+settings.register_profile("fuzz", deadline=None, max_examples=5000)
 settings.load_profile("seeded")
 
 

@@ -112,8 +112,8 @@ class _Maker:
 
     def __call__(self, line: Line, outputs: Outputs) -> None:
         options, scene = self._options, bpy.context.scene
-        armature = scene.objects.get(line.armature) if line.armature else self._default
-        if armature is None or armature.type != "ARMATURE":
+        armature = _armature_named(line.armature) if line.armature else self._default
+        if armature is None:
             raise InputError(f"The scene has no armature named {line.armature!r}")
         given = {name: getattr(line, name) for name in ("style", "emotion") if getattr(line, name)}
         given |= {
@@ -144,7 +144,7 @@ class _Maker:
         try:
             action.name = name
             compat.assign(armature.animation_data, action)
-            scene.frame_start, scene.frame_end = map(round, action.frame_range)
+            scene.frame_start, scene.frame_end = timeline.keyed_span(action)
             scene.frame_set(scene.frame_start)
             with stage.set_for(
                 armature, self._keeps_camera, self._options.engine, self._options.size
@@ -154,6 +154,12 @@ class _Maker:
         finally:
             bpy.data.actions.remove(action)
             scene.frame_start, scene.frame_end = frames
+
+
+def _armature_named(name: str) -> Blender:
+    rigs = [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE"]
+    alike = [rig for rig in rigs if rig.name.casefold() == name.casefold()]
+    return min(alike, key=lambda rig: rig.name != name, default=None)
 
 
 @contextmanager

@@ -26,7 +26,8 @@ class Bvh:
 def read_bvh(path: PathLike) -> Bvh:
     """Rows are counted, since the frame count in a header is often wrong."""
     try:
-        return _parse(Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+        with np.errstate(over="ignore"):  # such numbers are refused by name
+            return _parse(Path(path).read_text(encoding="utf-8-sig", errors="replace"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}") from error
     except (ValueError, IndexError, StopIteration) as error:

@@ -102,3 +102,7 @@ class Pins:
 
     frames: np.ndarray  # (K,) whole frames at 30 fps, rising; up to 1 s beyond either end
     poses: Motion  # K frames
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.frames) == len(self.poses) or (np.diff(self.frames) <= 0).any():
+            raise InputError("Pins need rising frame numbers, and one pose for each")

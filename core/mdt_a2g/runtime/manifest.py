@@ -40,6 +40,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not len(self.mean) == len(self.std) == self.pose.width + sum(self.conditions.values()):
             raise ValueError("its normalisation does not fit its channels")
+        if self.has_cues and not all(style.stroke_speeds for style in self.styles):
+            raise ValueError("a style has no stroke speeds")
 
     @property
     def has_cues(self) -> bool:

@@ -8,9 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from mdt_a2g.errors import InputError
+
 # The only switch that stops ONNX Runtime's telemetry, and only if it is set before the import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
+try:
+    import onnxruntime
+except ImportError as error:
+    advice = "; install the latest Microsoft Visual C++ Redistributable" * (os.name == "nt")
+    raise InputError(f"ONNX Runtime cannot be loaded ({error}){advice}") from error
 
 onnxruntime.set_default_logger_severity(4)  # its errors are raised, and need not be printed too
 _CUDA = "CUDAExecutionProvider"

@@ -115,6 +115,8 @@ def _exchange(
         while isinstance(reply := pickle.load(process.stdout), Progress):
             replies.put(reply)
     except (OSError, EOFError, ValueError, MemoryError, pickle.UnpicklingError):
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(1)  # for its own exit code
         process.kill()
         reply = Failure(f"The gesture worker stopped unexpectedly (exit code {process.wait()})")
     replies.put(reply)

@@ -6,7 +6,9 @@ script. Words that were skipped, added or misheard cost only their own timing.
 """
 
 import io
+import locale
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -72,6 +74,8 @@ def _decoder(script: list[str]) -> pocketsphinx.Decoder:
     text = "\n".join([" ".join(script)] * 3 + list(_FILLERS))
     model = ArpaBoLM(io.StringIO(text), add_start=True, discount_mass=0.1)
     model.compute()
+    if sys.platform == "win32":  # it passes paths to C as UTF-8, and user names have accents
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
     with TemporaryDirectory() as folder:
         language, dictionary = Path(folder, "script.lm"), Path(folder, "script.dict")
         model.write_file(str(language))
@@ -85,6 +89,7 @@ def _decoder(script: list[str]) -> pocketsphinx.Decoder:
             ds=2,
             topn=2,
             pl_window=0,
+            mmap=False,
             loglevel="FATAL",
         )
 

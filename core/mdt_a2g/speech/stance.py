@@ -12,6 +12,7 @@ from mdt_a2g.speech.planner import Brief
 
 _TALKING_SPAN = 3 * FPS  # between changes
 _QUIET_SPAN = 6 * FPS
+_CHUCKLES = 3.5  # a second
 _CHANGE = 36  # frames that one takes
 # The most weight on one leg (of 1), and degrees of turn, forward lean and head tilt.
 _RANGES = np.array([1, 11, 3.5, 5])
@@ -41,5 +42,19 @@ def plan_posture(
     square = spread(np.unique(cuts), np.ones(len(set(cuts))), frames, 1.3 * FPS).clip(0, 1)
     vigour = (0.55 + 0.45 * blur(brief.energy, 10)) * (1 if phrases else 0.6)
     weight, turn, lean, tilt = track.T * vigour * free * (1 - square)
-    felt = mood.chest * free + lean, mood.chin * free, mood.shoulders * free, mood.head_turn * free
+    chest, chin, shoulders = (
+        mood.chest + _chuckles(brief),
+        mood.chin,
+        mood.shoulders - _chuckles(brief),
+    )
+    felt = chest * free + lean, chin * free, shoulders * free, mood.head_turn * free
     return Posture(weight, turn, tilt, *felt)
+
+
+def _chuckles(brief: Brief) -> np.ndarray:
+    """Degrees. A laugh shakes the chest faster than the network's tokens can follow."""
+    laughing = np.zeros(len(brief.energy))
+    for performance in brief.performances:
+        if performance.gesture.name == "laugh":
+            laughing[performance.frames] = performance.gesture.weight
+    return 1.3 * laughing * np.sin(2 * np.pi * _CHUCKLES * np.arange(len(laughing)) / FPS)

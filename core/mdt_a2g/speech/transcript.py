@@ -1,6 +1,7 @@
 """Transcripts, from any of the files that people keep them in."""
 
 import html
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -42,6 +43,7 @@ class Transcript:
     @classmethod
     def from_text(cls, text: str, name: str = "The transcript") -> Self:
         """Plain text, or the content of a TextGrid, SRT, WebVTT or Whisper JSON file."""
+        text = "\n".join(text.splitlines())
         try:
             if "ooTextFile" in text[:100]:
                 passages = list(_textgrid_passages(text))
@@ -55,6 +57,7 @@ class Transcript:
             ValueError,
             LookupError,
             TypeError,
+            RecursionError,
             PraatioException,
             pysubs2.Pysubs2Error,
         ) as error:
@@ -110,7 +113,7 @@ class _Whisper(msgspec.Struct):
 
 
 def _whisper_passages(text: str) -> Iterator[Passage]:
-    whisper = msgspec.json.decode(text, type=_Whisper)
+    whisper = msgspec.convert(json.loads(text), _Whisper, strict=False)  # its scores may be NaN
     if not (whisper.words or whisper.segments):
         raise ValueError("it is JSON with neither Whisper's segments nor its words")
     end = 0.0
@@ -126,7 +129,7 @@ def _whisper_passages(text: str) -> Iterator[Passage]:
 def _subtitle_passages(text: str) -> Iterator[Passage]:
     above, rolls = None, "<c>" in text
     kind = "vtt" if "WEBVTT" in text[:20] else "srt"
-    if not (events := pysubs2.SSAFile.from_string("\n".join(text.splitlines()), kind)):
+    if not (events := pysubs2.SSAFile.from_string(text, kind)):
         raise ValueError("none of its captions can be read")
     for event in events:
         shown = re.sub(r"<[^>]*>|\n\s*NOTE\b.*", "", event.plaintext, flags=re.DOTALL)

@@ -178,6 +178,9 @@ class WholeScenes(SceneTest):
             self.assertEqual(self.line_strips(ben), [(140, 235, True)])
             self.assertEqual(len(bpy.data.actions), 5)
         self.assert_alive_throughout(anna)
+        idle = bpy.data.actions["Speaker Idle"].session_uid
+        bpy.ops.a2g.new_take(strip="a")
+        self.assertEqual(bpy.data.actions["Speaker Idle"].session_uid, idle)
 
     def test_lines_made_one_by_one_all_keep_playing(self):
         rig = add_character()

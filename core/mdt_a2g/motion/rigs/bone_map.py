@@ -1,6 +1,7 @@
 """Which bone plays which role: found, checked, and kept in preset files."""
 
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -51,7 +52,7 @@ def label(role: str) -> str:
 def find_bones(rig: Rig) -> BoneMap:
     """The best map that can be made; `check` says whether it is enough."""
     if len(rig.bones) > MAX_BONES or any(
-        len(list(rig.ancestors(b))) > MAX_DEPTH for b in rig.bones
+        next(islice(rig.ancestors(bone), MAX_DEPTH, None), None) for bone in rig.bones
     ):
         raise InputError(f"The rig is over the limit of {MAX_BONES} bones, {MAX_DEPTH} in a chain")
     family, named = by_names(rig)
