@@ -1,13 +1,14 @@
 """The one pipeline, which the panel, the batch command and the command line all go through."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from mdt_a2g.conditions import Scene, build_conditions
-from mdt_a2g.errors import InputError
+from mdt_a2g.errors import InputError, Notice
 from mdt_a2g.files import PathLike
 from mdt_a2g.motion.clip import Motion, Pins
 from mdt_a2g.motion.skeleton import FPS
@@ -59,6 +60,8 @@ def generate(
         aligning = partial(progress, "Aligning")
         script = time_words(_read(transcript), speech, prosody, trigger_words, aligning)
     scene = Scene(speech.frames, speech, find_phrases(prosody, script), script)
+    if not scene.phrases:
+        warnings.warn(Notice("No speech was heard in the sound"), stacklevel=2)
     return _perform(scene, model, *choices, energy, pins, stay_in_place, sampler, progress)
 
 

@@ -15,6 +15,7 @@ from mdt_a2g.evaluation.autoencoder import Autoencoder
 from mdt_a2g.generate import generate
 from mdt_a2g.model.beat import Recording, find_recordings
 from mdt_a2g.model.prepared import Index
+from mdt_a2g.model.standing import stand
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.skeleton import FPS
@@ -65,12 +66,15 @@ class TestSet:
         onsets = librosa.onset.onset_detect(
             y=speech.samples, sr=SAMPLE_RATE, backtrack=True, units="time"
         )
-        codes = self._autoencoder.codes(motion[:frames])
+        # The autoencoder must see capture as it did in training.
+        is_standing = self._autoencoder.description.pose.body == "standing"
+        codes = self._autoencoder.codes(stand(motion[:frames]) if is_standing else motion[:frames])
         return _Reference(recording, frames, codes, onsets, analyse(speech).loudness[:frames])
 
     def floors(self) -> dict[str, Row]:
         """What capture itself scores, and what needs no model to score."""
         real = self._scores(take.recording.motion() for take in self._takes)
+        real["Diversity"] = metrics.diversity(np.concatenate([take.codes for take in self._takes]))
         halves = zip(*(np.array_split(take.codes, 2) for take in self._takes), strict=True)
         ticks = [
             (take.onsets, np.arange(0, take.frames / FPS, 1 / _METRONOME)) for take in self._takes
