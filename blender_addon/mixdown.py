@@ -1,5 +1,6 @@
 """Hears strips through Blender's own mixer, which honours trims, retiming and packed sound."""
 
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from mdt_a2g.speech.audio import check_length
 from . import compat, strips
 from .compat import Blender, Strip
 
+_SPARE_BYTES = 5_000_000
 _USUAL_RATE = 48_000
 
 
@@ -111,6 +113,12 @@ def _render(scene: Blender, rate: int) -> np.ndarray:
         "channels": "MONO",
     }
     with TemporaryDirectory() as folder:
+        # Blender aborts if the disk fills up while it mixes.
+        needed = 4 * rate * (scene.frame_end + 1) / strips.frame_rate(scene) + _SPARE_BYTES
+        if shutil.disk_usage(folder).free < needed:
+            raise InputError(
+                f"The disk of {Path(folder).parent} is full; {needed / 1e6:.0f} MB are needed"
+            )
         path = Path(folder, "speech.wav")
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             options = {name: value for name, value in wanted.items() if name in known}
@@ -119,7 +127,5 @@ def _render(scene: Blender, rate: int) -> np.ndarray:
     start = content.find(b"data") + 8
     declared = int.from_bytes(content[start - 4 : start], "little")
     if start < 8 or not 0 < declared <= len(content) - start:
-        raise InputError(
-            "Blender could not mix the sound: the disk is full, or it has no audio support"
-        )
+        raise InputError("Blender could not mix the sound: this build has no audio support")
     return np.frombuffer(content, "<f4", declared // 4, start)

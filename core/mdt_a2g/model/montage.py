@@ -12,7 +12,7 @@ import numpy as np
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.cues import Gesture, Performance, Plan, measure_plan
-from mdt_a2g.motion.rotations import from_rotation_vectors, orthonormalise, slerp
+from mdt_a2g.motion.rotations import angle_between, from_rotation_vectors, orthonormalise, slerp
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.signals import blur, ease, peaks
 
@@ -30,7 +30,8 @@ _MARGIN = 26  # frames: the longest cross-fade
 
 
 def has_fingers(take: Motion) -> bool:
-    return bool(np.ptp(take.rotations[:, skeleton.FINGERS], axis=0).max() > 1e-3)
+    fingers = take.rotations[:, skeleton.FINGERS]
+    return bool(angle_between(fingers[0], fingers).max() > 1e-3)
 
 
 def _likeness(motion: Motion) -> np.ndarray:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-GESTURES = ("wave", "shrug", "nod", "shake", "laugh", "think", "present")
 # BEAT's eight, in the order of its emotion ids.
 EMOTIONS = ("neutral", "happy", "angry", "sad", "contemptuous", "surprised", "afraid", "disgusted")
 
@@ -22,7 +21,7 @@ class Word:
 @dataclass(frozen=True)
 class Direction:
     time: float  # seconds: the start of the word that it goes with
-    name: str  # one of GESTURES or EMOTIONS
+    name: str  # a gesture's, or one of EMOTIONS
     explicit: bool = True  # written in brackets, not triggered by a word
 
 

@@ -1,6 +1,7 @@
 """Bad input, and what people do while a job runs."""
 
 import zipfile
+from unittest import mock
 
 import bpy
 import numpy as np
@@ -58,6 +59,12 @@ class BadInput(SceneTest):
         self.assert_refused("no style 'Operatic'; it has Natural", style="Operatic")
         self.assert_refused("Energy must be", energy=7)
         self.assert_refused("not an MDT-A2G model", model=document.filename)
+
+    def test_a_full_disk(self):
+        add_character()
+        add_sound()
+        with mock.patch("shutil.disk_usage", return_value=mock.Mock(free=200_000)):
+            self.assert_refused("disk of .* is full")
 
     def test_a_rig_that_is_no_humanoid(self):
         add_sound()

@@ -62,11 +62,12 @@ class OneLine(SceneTest):
 
     def test_one_undo_step_takes_it_all_back(self):
         bpy.ops.ed.undo_push(message="Before")
-        bpy.ops.a2g.generate(True)
-        bpy.ops.ed.undo_push(message="After")
-        while bpy.data.actions and bpy.ops.ed.undo.poll():
-            bpy.ops.ed.undo()
-        self.assertEqual(len(bpy.data.objects["Speaker"].a2g.takes), 0)
+        bpy.ops.a2g.generate("EXEC_DEFAULT", True, placement="NLA")
+        self.assertEqual(len(bpy.data.actions), 2)
+        bpy.ops.ed.undo()
+        self.assertEqual(
+            (len(bpy.data.actions), bpy.data.objects["Speaker"].animation_data), (0, None)
+        )
 
     def test_the_upper_body_layers_over_a_walk_that_survives_a_reload(self):
         key_a_walk(self.rig)
