@@ -62,7 +62,7 @@ def test_a_misspelt_direction_is_pointed_out():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Hello there. No, I don't know why.", ["wave", "shake", "shrug"]),
+        ("Hello there. No, but I don't know why.", ["wave", "shake", "shrug"]),
         ("No one said hello. There is no way out. Yesterday was fine.", []),
     ],
 )

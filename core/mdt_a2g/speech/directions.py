@@ -5,11 +5,12 @@ import warnings
 import numpy as np
 
 from mdt_a2g.errors import Notice
-from mdt_a2g.motion.cues import Performance
+from mdt_a2g.motion.cues import Gesture, Performance
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.runtime.manifest import Manifest
 from mdt_a2g.speech.script import EMOTIONS, Script
 
+_EARLIEST_TRIGGER = FPS  # by which a gesture may be brought forward, to end with the line
 _TRIGGER_GAP = 6 * FPS  # before words set off the same gesture again
 
 
@@ -45,13 +46,17 @@ def schedule_gestures(script: Script, manifest: Manifest, frames: int) -> list[P
         start = max(round(direction.time * FPS) - gesture.fade, 0)
         if direction.explicit:
             start = max([start, *(other.frames.stop for other in planned[-1:])])
-        elif start + gesture.frames > frames or any(
-            other.start - gesture.frames < start < other.frames.stop
-            or (other.gesture == gesture and abs(other.start - start) < _TRIGGER_GAP)
-            for other in planned
-        ):
-            continue
+        else:
+            latest = frames - gesture.frames
+            start, is_too_late = min(start, latest), latest < max(start - _EARLIEST_TRIGGER, 0)
+            if is_too_late or any(_is_in_the_way(other, gesture, start) for other in planned):
+                continue
         # Every second one of a kind is done to the other side.
         mirrored = sum(other.gesture == gesture for other in planned) % 2 == 1
         planned.append(Performance(gesture, start, mirrored))
     return planned
+
+
+def _is_in_the_way(other: Performance, gesture: Gesture, start: int) -> bool:
+    repeats = other.gesture == gesture and abs(other.start - start) < _TRIGGER_GAP
+    return repeats or other.start - gesture.frames < start < other.frames.stop

@@ -3,11 +3,14 @@
 import tomllib
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
+from itertools import dropwhile
 
 from mdt_a2g.speech.script import Direction, Word
 
 _LISTS = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
 _CLAUSE_GAP = 0.25  # seconds of silence that part clauses where there is no punctuation
+
+_OPENERS = _LISTS["openers"].split()
 
 UNSTRESSED = frozenset(_LISTS["unstressed"].split())
 DIRECTIONS: dict[str, str] = {
@@ -17,7 +20,8 @@ DIRECTIONS: dict[str, str] = {
 
 def triggered(words: Sequence[Word]) -> Iterator[Direction]:
     """The gestures that the words call for by themselves."""
-    for clause in _clauses(words):
+    for whole in _clauses(words):
+        clause = list(dropwhile(lambda word: word.text in _OPENERS, whole))
         said = " ".join(word.text for word in clause) + ". "
         for name, phrases in _LISTS["triggers"].items():
             if any(said.startswith((f"{phrase} ", f"{phrase}.")) for phrase in phrases):
