@@ -78,7 +78,7 @@ def build_conditions(
     if manifest.has_cues:
         pinned = np.isin(np.arange(total) - MARGIN, pins.frames if pins else [])
         brief = Brief(
-            manifest.styles[style].stroke_speeds,
+            manifest.styles[style],
             padded(np.atleast_1d(energy)),
             mood_track(emotions, manifest.emotions),
             [replace(p, start=p.start + MARGIN) for p in performances],

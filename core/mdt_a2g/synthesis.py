@@ -70,7 +70,9 @@ def sample_poses(
         denoise = Pinned(denoise, frames, (manifest.pose.encode(pins.poses) - mean) / std)
 
     def noise(shape: tuple[int, ...]) -> np.ndarray:
-        return sampler.temperature * random.standard_normal(shape, np.float32)
+        drawn = random.standard_normal(shape, np.float32)
+        drawn *= sampler.temperature
+        return drawn
 
     vectors = sample(denoise, updates, (len(track), width), noise)
     vectors *= std

@@ -82,7 +82,7 @@ def python(folder):
     by_stage("Python, 60 s, plain text", 5, folder / "60.wav", folder / "60.txt")
     for method in ("scaling-aware", "ddpm"):
         by_stage(f"Python, 5 s, {method}", 3, folder / "5.wav", sampler=mdt_a2g.Sampler(method))
-    by_stage("Python, an hour, timed words", 1, folder / "3600.wav", folder / "3600.TextGrid")
+    by_stage("Python, an hour, timed words", 3, folder / "3600.wav", folder / "3600.TextGrid")
 
 
 def command_line(folder):

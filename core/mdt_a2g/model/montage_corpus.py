@@ -15,7 +15,7 @@ from mdt_a2g.model.prepared import Index, Take, process_pool
 from mdt_a2g.model.recipe import Data, Montage, StyleSource
 from mdt_a2g.model.standing import stand
 from mdt_a2g.motion.clip import Motion
-from mdt_a2g.motion.cues import measure_plan, stroke_speeds, track_width
+from mdt_a2g.motion.cues import measure_plan, measure_strokes, track_width
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.runtime.manifest import Style
 
@@ -60,7 +60,7 @@ def prepare_montage(
         for job in tqdm(jobs, "Cutting montages"):
             job.result()
 
-    described = [Style(name, styles[name].description, _quantiles(talk[name])) for name in styles]
+    described = [_described(name, styles[name], talk[name]) for name in styles]
     conditions = {"cues": track_width(montage.known_gestures())}
     mean, std = prepared.normalisation(output, takes, data)
     # Cues are of order 1 as they are, and 0 has a meaning in them.
@@ -102,8 +102,9 @@ def _compose(sources: Sources, data: Data, seeds: dict[str, tuple[int, int]], ou
         prepared.write_take(output, name, np.hstack([data.pose.encode(motion), cues]))
 
 
-def _quantiles(takes: list[Motion]) -> list[float]:
-    speeds = np.concatenate([stroke_speeds(measure_plan(take)) for take in takes])
+def _described(name: str, source: StyleSource, takes: list[Motion]) -> Style:
+    speeds, lifts = np.concatenate([measure_strokes(measure_plan(take)) for take in takes]).T
     if not len(speeds):
-        raise InputError("A style's takes must have some hand movement")
-    return np.quantile(speeds, np.linspace(0.1, 0.9, 9)).round(3).tolist()
+        raise InputError(f"The hands never move in the takes of the style {name}")
+    quantiles = np.quantile(speeds, np.linspace(0.1, 0.9, 9)).round(3).tolist()
+    return Style(name, source.description, quantiles, round(float(np.median(lifts)), 2))

@@ -116,6 +116,5 @@ def _at_rest(take: Motion) -> Motion:
     sides = floats([1, -1])
     rest.rotations[:, both("Arm")] = about("Z", sides * 1.38)
     rest.rotations[:, both("ForeArm")] = about("Y", sides * 0.3)
-    rest.rotations[:, both("Hand")] = np.eye(3)
-    rest.rotations[:, both("Shoulder")] = take.rotations[0, both("Shoulder")]
+    rest.rotations[:, both("Shoulder", "Hand")] = np.eye(3)
     return rest

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from mdt_a2g.errors import InputError
-from mdt_a2g.motion.cues import Gesture
+from mdt_a2g.motion.cues import Gesture, Wobble
 from mdt_a2g.motion.pose_vectors import PoseLayout
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.sampling.samplers import Sampler
@@ -75,6 +75,11 @@ class GestureSource(Section, frozen=True):
     seconds: tuple[float, float]
     fade: float
     moves: Literal["head", "trunk", "body"]
+    wobble: Wobble | None = None
+
+    def named(self, name: str) -> Gesture:
+        frames = round((self.seconds[1] - self.seconds[0]) * FPS)
+        return Gesture(name, frames, round(self.fade * FPS), self.moves, self.wobble)
 
 
 class Montage(Section, frozen=True):
@@ -86,10 +91,7 @@ class Montage(Section, frozen=True):
     gestures: dict[str, GestureSource] = {}
 
     def known_gestures(self) -> list[Gesture]:
-        return [
-            Gesture(name, round((g.seconds[1] - g.seconds[0]) * FPS), round(g.fade * FPS), g.moves)
-            for name, g in self.gestures.items()
-        ]
+        return [source.named(name) for name, source in self.gestures.items()]
 
 
 class SpeechFeatures(Section, frozen=True):

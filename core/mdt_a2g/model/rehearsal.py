@@ -1,9 +1,10 @@
 """Takes that a model performs itself, so that fine-tuning it does not make it forget them."""
 
+import copy
 from functools import partial
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from mdt_a2g.generate import generate, idle
 from mdt_a2g.model.recipe import GestureSource, Montage, StyleSource
@@ -21,8 +22,13 @@ _GESTURE_AT = 2  # seconds
 def rehearse(model: Model) -> tuple[dict[str, Motion], Montage]:
     """The takes, and the montage that makes the model's styles, rests and gestures of them."""
     manifest, takes = model.manifest, {}
+    # What is added by rule must not be learned as well, or it would be applied twice.
+    model = copy.copy(model)
+    model.manifest = replace(
+        manifest, gestures=[replace(g, wobble=None) for g in manifest.gestures]
+    )
     styles, gestures = {}, {}
-    plain = msgspec.structs.replace(manifest.sampler, liveliness=1)  # or it would be applied twice
+    plain = replace(manifest.sampler, liveliness=1)
     perform = partial(generate, sampler=plain, model=model)
     for seed, style in enumerate(manifest.styles):
         name = f"{_FOLDER}/style {seed}"
@@ -39,7 +45,9 @@ def rehearse(model: Model) -> tuple[dict[str, Motion], Montage]:
         takes[name] = perform(Speech(hum), word, energy=0)
         start = _GESTURE_AT - gesture.fade / FPS
         seconds = start, start + gesture.frames / FPS
-        gestures[gesture.name] = GestureSource(name, seconds, gesture.fade / FPS, gesture.moves)
+        gestures[gesture.name] = GestureSource(
+            name, seconds, gesture.fade / FPS, gesture.moves, gesture.wobble
+        )
     return takes, Montage(styles=styles, idle=[f"{_FOLDER}/idle"], gestures=gestures)
 
 

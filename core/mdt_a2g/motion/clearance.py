@@ -53,7 +53,7 @@ def clear_arms(
         points = np.concatenate([moved_wrist[:, :, None] + hand, forearm[:, :, None]], 2)
         local = (points - hips[:, None, None]) @ axes[:, None]
         push = _push(trunk, local, length[:, None])
-        if np.abs(push).max() < 0.003 * length.mean():
+        if np.abs(push).max() < 0.01 * length.mean():
             break
         target = target + rotate(axes[:, None], push)
         upper, lower = reach(shoulder, elbow, wrist, target, hinge)

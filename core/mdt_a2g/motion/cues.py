@@ -21,6 +21,15 @@ _RAISED = 0.13  # metres above the hips at which a wrist is half way between res
 _STROKE_FLOOR = 0.1  # m/s by which a speed peak must stand out
 
 
+class Wobble(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A quick oscillation that a gesture gets by rule, since the network damps it."""
+
+    of: Literal["chin", "head_turn", "chest"]
+    degrees: Annotated[float, msgspec.Meta(ge=0, le=45)]
+    period: Annotated[float, msgspec.Meta(ge=2)]  # frames
+    crest: float  # a frame of the gesture at which the capture has one
+
+
 class Gesture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A named gesture that a model can perform."""
 
@@ -28,6 +37,7 @@ class Gesture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     frames: Annotated[int, msgspec.Meta(ge=2, le=30 * FPS)]
     fade: Annotated[int, msgspec.Meta(ge=1, le=5 * FPS)]  # frames to blend in, and to blend out
     moves: Literal["head", "trunk", "body"]
+    wobble: Wobble | None = None
 
     @property
     def weight(self) -> np.ndarray:
@@ -102,8 +112,9 @@ def measure_plan(motion: Motion) -> Plan:
     )
 
 
-def stroke_speeds(plan: Plan) -> np.ndarray:
-    """The top speed of each stroke."""
-    fastest = plan.wrist_speed.max(1)
-    frames, prominence = peaks(fastest, 3)
-    return fastest[frames[prominence > _STROKE_FLOOR]]
+def measure_strokes(plan: Plan) -> np.ndarray:
+    """(strokes, 2): the top speed of each, and the lift of the hand that makes it."""
+    frames, prominence = peaks(plan.wrist_speed.max(1), 3)
+    frames = frames[prominence > _STROKE_FLOOR]
+    hands = plan.wrist_speed[frames].argmax(1)
+    return np.stack([plan.wrist_speed[frames, hands], plan.lift[frames, hands]], 1)

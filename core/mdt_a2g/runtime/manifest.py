@@ -18,6 +18,7 @@ class Style(Struct, frozen=True):
     description: str = ""
     # For a model with cues: evenly spaced quantiles of its strokes' top speeds, in m/s.
     stroke_speeds: list[float] = []
+    lift: float = 1.0  # and the usual lift of the hand that strikes, from -1 (hanging) to 1
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -110,6 +110,7 @@ def sample(
         clean *= update.clean
         x *= update.noisy
         x += clean
+        del clean  # so that the next step can have its memory
         if update.fresh:
             x += update.fresh * noise(shape)
     return x

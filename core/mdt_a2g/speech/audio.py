@@ -60,14 +60,14 @@ class Speech:
                     resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE, 60 * SAMPLE_RATE)
                     frames = chain(container.decode(audio=0), [None])
                     minutes = (out for frame in frames for out in resampler.resample(frame))
-                    allowed = islice(minutes, MAX_SECONDS // 60 + 1)
-                    blocks = [minute.to_ndarray()[0] for minute in allowed]
+                    decoded = bytearray()  # grows in place, where a list would need a second copy
+                    for minute in islice(minutes, MAX_SECONDS // 60 + 1):
+                        decoded += minute.to_ndarray().data
         except av.FFmpegError as error:
             raise InputError(f"{path} is damaged or is not a sound file") from error
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}") from error
-        samples = np.concatenate(blocks) if blocks else np.zeros(0)
-        return cls.from_samples(samples, SAMPLE_RATE, str(path))
+        return cls.from_samples(np.frombuffer(decoded, np.float32), SAMPLE_RATE, str(path))
 
     @property
     def seconds(self) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 
 from mdt_a2g.motion.cues import Performance, Plan
 from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.runtime.manifest import Style
 from mdt_a2g.signals import blur, ease, erode
 from mdt_a2g.speech.moods import Mood
 from mdt_a2g.speech.phrases import EMPHASIS, Phrase
@@ -29,7 +30,9 @@ _TRAVEL_METRES = 0.24
 _SETTLING_PAUSE = 36  # in a longer pause the hands drop
 _HOLD_AFTER = 6  # before they do
 _HEIGHTS = (0.5, 1.1, 1.6), (0.55, 0.8, 1)  # the lift of a raised hand, by vigour
+_USUAL_LIFT = 0.6
 _RESTING_SPEED = 0.03  # m/s
+_FASTEST_STROKE = 1.55  # unless it is an emphasis
 _HOLDING_SPEED = 0.06
 _RESTING_HEAD = 0.04  # radians a second
 _TALKING_HEAD = 0.24
@@ -39,7 +42,7 @@ _TALKING_HEAD = 0.24
 class Brief:
     """Everything but the speech that shapes a plan. Tracks have one value a frame."""
 
-    stroke_speeds: Sequence[float]  # the style's quantiles
+    style: Style
     energy: np.ndarray  # 0 is restrained, 1 is as captured and 2 is theatrical
     mood: Mood
     performances: Sequence[Performance]
@@ -51,7 +54,7 @@ def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Gener
     frames = len(brief.energy)
     # Chance is tied to time, so that a small change in the sound changes only that moment.
     dice = random.random((frames // _MIND_SPAN + 1, 7)).repeat(_MIND_SPAN, 0)[:frames]
-    bursts = blur(0.6 + 1.05 * dice[:, 5], 8)  # real speakers have lively and quiet spells
+    bursts = blur(0.7 + 1.05 * dice[:, 5], 8)  # real speakers have lively and quiet spells
     leads = np.interp(dice[:, 6], (0, 1), _LEADS).round().astype(int)
     mood = brief.mood
     energy = (0.3 + 0.7 * brief.energy) * mood.energy
@@ -75,8 +78,11 @@ def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Gener
         for frame, stress in _strongest(
             phrase, _STROKE_GAP / mood.tempo[at], threshold, last_stroke
         ):
-            vigour = energy[frame] * (1 if stress >= EMPHASIS else bursts[frame])
-            top = _stroke_speed(stress, brief.stroke_speeds) * vigour * hands
+            top = (
+                _stroke_speed(stress, brief.style.stroke_speeds, bursts[frame])
+                * energy[frame]
+                * hands
+            )
             peak = frame - (1 if stress >= EMPHASIS else leads[frame])
             width = (_STROKE_WIDTH + min(stress, 1.2)) / mood.tempo[frame] ** 0.5
             _add_bump(strokes, peak, width, top)
@@ -90,12 +96,13 @@ def plan_speech(phrases: Sequence[Phrase], brief: Brief, random: np.random.Gener
             last_nod = frame
 
     lift = _lift(raised, brief)
-    travel = np.abs(np.gradient(lift, axis=0)) * _TRAVEL_METRES * FPS
+    reach = np.clip((1 + brief.style.lift) / (1 + _USUAL_LIFT), 0.3, 1)  # some keep their hands low
+    travel = np.abs(np.gradient(lift, axis=0)) * reach * _TRAVEL_METRES * FPS
     baseline = _RESTING_SPEED + (_HOLDING_SPEED - _RESTING_SPEED) * lift
     wrists = np.maximum((strokes + blur(flow, 3)) * (0.35 + 0.65 * lift), travel) + baseline
     head = _RESTING_HEAD + _TALKING_HEAD * energy * blur(talking, 4) + 0.9 * nods
     wrists[1:, 1] = wrists[:-1, 1]  # two hands are never quite together
-    height = lift * (1 + np.interp(energy * bursts, *_HEIGHTS))[:, None] - 1
+    height = reach * lift * (1 + np.interp(energy * bursts, *_HEIGHTS))[:, None] - 1
     return Plan(wrists, _unless_pinned(height, brief), nods, head, brief.performances)
 
 
@@ -117,7 +124,7 @@ def plan_listening(heard: Sequence[Phrase], brief: Brief, random: np.random.Gene
 
 def _hands(side: float, pair: float) -> np.ndarray:
     """Each hand's share of a phrase's strokes; with none it hangs. Most people lead right."""
-    other = 0.85 if pair < 0.42 else 0.35 if pair < 0.68 else 0.08
+    other = 0.8 if pair < 0.34 else 0.35 if pair < 0.62 else 0.08
     return np.array([1, other] if side < 0.65 else [other, 1])
 
 
@@ -143,10 +150,11 @@ def _strongest(phrase: Phrase, gap: float, threshold: float, last: int) -> list[
     return sorted(chosen.items())
 
 
-def _stroke_speed(stress: float, quantiles: Sequence[float]) -> float:
+def _stroke_speed(stress: float, quantiles: Sequence[float], burst: float) -> float:
     if stress >= EMPHASIS:
         return 1.5 * quantiles[-1]
-    return float(np.interp(stress, np.linspace(0.3, 1.35, len(quantiles)), quantiles))
+    usual = np.interp(stress, np.linspace(0.3, 1.35, len(quantiles)), quantiles)
+    return min(float(usual * burst), _FASTEST_STROKE)
 
 
 def _add_bump(track: np.ndarray, centre: int, width: float, height: float | np.ndarray) -> None:

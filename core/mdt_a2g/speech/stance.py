@@ -1,4 +1,4 @@
-"""Slow changes of stance, by rule: they last longer than the network can see."""
+"""Posture by rule: changes of stance that are too slow for the network, and wobbles too quick."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,6 @@ from mdt_a2g.speech.planner import Brief
 
 _TALKING_SPAN = 3 * FPS  # between changes
 _QUIET_SPAN = 6 * FPS
-_CHUCKLES = 3.5  # a second
 _CHANGE = 36  # frames that one takes
 # The most weight on one leg (of 1), and degrees of turn, forward lean and head tilt.
 _RANGES = np.array([1, 11, 3.5, 5])
@@ -42,19 +41,19 @@ def plan_posture(
     square = spread(np.unique(cuts), np.ones(len(set(cuts))), frames, 1.3 * FPS).clip(0, 1)
     vigour = (0.55 + 0.45 * blur(brief.energy, 10)) * (1 if phrases else 0.6)
     weight, turn, lean, tilt = track.T * vigour * free * (1 - square)
-    chest, chin, shoulders = (
-        mood.chest + _chuckles(brief),
-        mood.chin,
-        mood.shoulders - _chuckles(brief),
+    chest, chin, head_turn = (
+        (getattr(mood, name) + _wobbles(brief, name)) * free
+        for name in ("chest", "chin", "head_turn")
     )
-    felt = chest * free + lean, chin * free, shoulders * free, mood.head_turn * free
-    return Posture(weight, turn, tilt, *felt)
+    return Posture(weight, turn, tilt, chest + lean, chin, mood.shoulders * free, head_turn)
 
 
-def _chuckles(brief: Brief) -> np.ndarray:
-    """Degrees. A laugh shakes the chest faster than the network's tokens can follow."""
-    laughing = np.zeros(len(brief.energy))
+def _wobbles(brief: Brief, name: str) -> np.ndarray:
+    degrees = np.zeros(len(brief.energy))
     for performance in brief.performances:
-        if performance.gesture.name == "laugh":
-            laughing[performance.frames] = performance.gesture.weight
-    return 1.3 * laughing * np.sin(2 * np.pi * _CHUCKLES * np.arange(len(laughing)) / FPS)
+        gesture, wobble = performance.gesture, performance.gesture.wobble
+        if wobble and wobble.of == name:
+            wave = np.cos(2 * np.pi * (np.arange(gesture.frames) - wobble.crest) / wobble.period)
+            side = -1 if performance.mirrored and name == "head_turn" else 1
+            degrees[performance.frames] = side * wobble.degrees * gesture.weight * wave
+    return degrees
