@@ -7,7 +7,7 @@ from mdt_a2g.model.own_mocap import read_takes
 from mdt_a2g.model.prepare import prepare
 from mdt_a2g.model.recipe import Data, Montage
 from mdt_a2g.motion.pose_vectors import PoseLayout
-from mdt_a2g.motion.skeleton import both
+from mdt_a2g.motion.skeleton import FINGERS, both
 
 BRIEF = [
     "--set",
@@ -38,7 +38,10 @@ def test_fine_tuning_adds_a_style_and_keeps_the_rest(takes, script, speech, moti
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.a2g", "takes"]
 
 
-def test_a_model_from_scratch_owes_nothing_to_ours(takes, script, speech, tmp_path):
+def test_a_model_from_scratch_owes_nothing_to_ours(takes, script, speech, motion, tmp_path):
+    fingerless = motion.copy()
+    fingerless.rotations[:, FINGERS] = np.eye(3)
+    fingerless.save(takes / "Zoë" / "one.bvh")
     script("from_mocap", takes, "-o", tmp_path / "a.a2g", "--from-scratch", *BRIEF)
     model = mdt_a2g.load_model(tmp_path / "a.a2g")
     assert "BEAT" not in model.manifest.credits

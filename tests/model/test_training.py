@@ -125,6 +125,12 @@ def test_another_recipe_does_not_take_over_a_run(prepared, recipe, run):
         read_recipe(recipe, ["training.stepz=1"])
 
 
+def test_a_diverged_run_writes_no_checkpoint(prepared, recipe, tmp_path):
+    with pytest.raises(InputError, match="diverged"):
+        Trainer(read_recipe(recipe, ["training.learning_rate=inf"]), prepared, tmp_path).train()
+    assert not (tmp_path / FILE_NAME).exists()
+
+
 def test_a_pickle_is_not_a_checkpoint(tmp_path):
     torch.save({"network": torch.zeros(1)}, tmp_path / FILE_NAME)
     with pytest.raises(InputError, match="no usable checkpoint"):

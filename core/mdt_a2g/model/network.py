@@ -49,9 +49,10 @@ class Basis(nn.Module):
         self.spreads = nn.Parameter(torch.ones(components), requires_grad=False)
 
     def fit(self, tokens: Tensor) -> None:
-        variances, directions = torch.linalg.eigh(tokens.T @ tokens / len(tokens))
-        self.directions.copy_(directions.flip(1)[:, : len(self.spreads)])
-        self.spreads.copy_(variances.flip(0)[: len(self.spreads)].clamp(min=0).sqrt())
+        # Not eigh, which fails when many channels are constant, as uncaptured fingers are.
+        directions, variances, _ = torch.linalg.svd((tokens.T @ tokens).double() / len(tokens))
+        self.directions.copy_(directions[:, : len(self.spreads)])
+        self.spreads.copy_(variances[: len(self.spreads)].sqrt())
 
     def analyse(self, tokens: Tensor) -> Tensor:
         return tokens @ (self.directions * (self.spreads / 2).clamp(max=2))

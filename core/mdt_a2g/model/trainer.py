@@ -101,10 +101,12 @@ class Trainer:
         )
         for loss in steps:
             done = self.run.step
-            if done % _LOG_EVERY == 0:
+            due = done % settings.checkpoint_every == 0 or done == settings.steps
+            if due or done % _LOG_EVERY == 0:
+                if not loss.isfinite():  # before it can replace a good checkpoint
+                    raise InputError(f"Training diverged by step {done}; lower the learning rate")
                 steps.set_postfix(loss=f"{loss.item():.4f}", refresh=False)
                 accelerator.log({"loss/train": loss.item()}, done)
-            due = done % settings.checkpoint_every == 0 or done == settings.steps
             if due and accelerator.is_main_process:
                 self._save()
                 if self.validation.takes:
