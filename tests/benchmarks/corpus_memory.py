@@ -44,6 +44,5 @@ if __name__ == "__main__":
             trainer = subprocess.Popen([*command, *for_training], stderr=subprocess.DEVNULL)
             _, status, usage = os.wait4(trainer.pid, 0)
             assert status == 0, "training failed"
-            print(
-                f"Corpus of {size / 1e6:.0f} MB: the trainer peaked at {usage.ru_maxrss / 1e3:.0f} MB"
-            )
+            peak = usage.ru_maxrss / 1e3
+            print(f"Corpus of {size / 1e6:.0f} MB: the trainer peaked at {peak:.0f} MB")

@@ -90,9 +90,8 @@ def measure():
     fresh(3600)
     report("click to keys, an hour", lambda: click(3600))
     status = Path(f"/proc/{addon('session').worker().start().pid}/status").read_text()
-    print(
-        f"Blender, the worker's peak memory: {int(status.split('VmHWM:')[1].split()[0]) / 1e6:.2f} GB"
-    )
+    peak = int(status.split("VmHWM:")[1].split()[0]) / 1e6
+    print(f"Blender, the worker's peak memory: {peak:.2f} GB")
 
 
 if sys.argv[2] == "time":

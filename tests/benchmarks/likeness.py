@@ -33,6 +33,5 @@ if __name__ == "__main__":
             mdt_a2g.generate(speech, style=style.name, seed=seed, model=model) for seed in range(3)
         ]
         made = np.concatenate([seconds_of_arms(motion, FPS) for motion in takes])
-        print(
-            f"{style.name}: {np.median(cdist(made, captured).min(1)) / (4 * FPS) ** 0.5 * 100:.1f} cm a joint"
-        )
+        distance = np.median(cdist(made, captured).min(1)) / (4 * FPS) ** 0.5
+        print(f"{style.name}: {100 * distance:.1f} cm a joint")

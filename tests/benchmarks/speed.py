@@ -93,9 +93,8 @@ def command_line(folder):
         line = folder / f"{seconds}.wav", "--transcript", folder / f"{seconds}.TextGrid"
         took = timed(lambda line=line: run(*line, "-o", folder / "out.bvh"), 5)
         print(f"Command line, {seconds} s to BVH: {took:.2f} s")
-    print(
-        f"Command line, 200 lines of 5 s: {timed(lambda: run(folder / 'lines', '-o', folder / 'cli'), 1):.1f} s"
-    )
+    took = timed(lambda: run(folder / "lines", "-o", folder / "cli"), 1)
+    print(f"Command line, 200 lines of 5 s: {took:.1f} s")
 
 
 def blender(folder, version):

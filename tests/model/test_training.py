@@ -28,8 +28,9 @@ def recipe(root, pretrained, tmp_path_factory):
     path.write_text(f"""
         base = '{root / "training/recipes/paper-xs.toml"}'
         data.split = "official"
-        data.speech = {{ encoder = '{pretrained / "wavlm"}', word_vectors = '{pretrained / "words.bin"}' }}
-        network = {{ window = 60, width = 32, feed_forward = 32, encoder_blocks = 1, decoder_blocks = 1 }}
+        data.speech.encoder = '{pretrained / "wavlm"}'
+        data.speech.word_vectors = '{pretrained / "words.bin"}'
+        network = {{ window = 60, width = 32, feed_forward = 32, encoder_blocks = 1 }}
         training = {{ steps = 120, batch = 4, learning_rate = 3e-3, checkpoint_every = 5 }}
     """)
     return path

@@ -43,7 +43,8 @@ def test_it_does_not_outlive_a_parent_that_is_killed_in_mid_job(sample):
         import functools, sys, time, mdt_a2g as a
         from mdt_a2g.runtime.worker import Request, Worker
         worker = Worker()
-        worker.submit(Request([functools.partial(a.generate, sys.argv[1], sampler=a.Sampler("ddpm"))], None, "cpu"))
+        slow = functools.partial(a.generate, sys.argv[1], sampler=a.Sampler("ddpm"))
+        worker.submit(Request([slow], None, "cpu"))
         worker.reply(wait=True)
         print(worker.start().pid, flush=True)
         time.sleep(60)
