@@ -1,7 +1,8 @@
 """Hears strips through Blender's own mixer, which honours trims, retiming and packed sound."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,31 +57,38 @@ def mix(
     """Mono samples and their rate: the source's own, since the mixer is slow to resample."""
     rate = max(strip.sound.samplerate for strip in sounds) or _USUAL_RATE
     rate = min(max(rate, 8000), 192_000)
-    copy = scene.copy()
-    try:
+    with solo(scene, sounds) as copy:
         _empty(copy)
-        _keep_only(copy.sequence_editor, {strip.name for strip in sounds})
         for strip in compat.top_strips(copy.sequence_editor):  # sound before frame 0 is cut
             compat.shift_strip(strip, -start)
         copy.frame_start, copy.frame_end = 0, stop - start - 1
         samples = _render(copy, rate)
+    return samples[: round((stop - start) / strips.frame_rate(scene) * rate)], rate
+
+
+@contextmanager
+def solo(scene: bpy.types.Scene, sounds: Collection[Strip]) -> Iterator[Blender]:
+    """A passing copy of the scene, whose sequencer holds only these strips."""
+    copy: Blender = scene.copy()
+    action = copy.animation_data and copy.animation_data.action
+    try:
+        copy.animation_data_clear()
+        copy.audio_volume = 1
+        compat.unmute(copy)
+        _keep_only(copy.sequence_editor, {strip.name for strip in sounds})
+        yield copy
     finally:
         bpy.data.scenes.remove(copy)
-    return samples[: round((stop - start) / strips.frame_rate(scene) * rate)], rate
+        if action and not action.users:  # the copy of the scene got a copy of it
+            bpy.data.actions.remove(action)
 
 
 def _empty(scene: Blender) -> None:
     """Objects would be evaluated for nothing, and speakers would be heard."""
-    action = scene.animation_data and scene.animation_data.action
-    scene.animation_data_clear()
-    if action and not action.users:  # the copy of the scene got a copy of it
-        bpy.data.actions.remove(action)
     for members in (scene.collection.children, scene.collection.objects):
         for member in list(members):
             members.unlink(member)
     scene.background_set = scene.camera = None
-    scene.audio_volume = 1
-    compat.unmute(scene)
 
 
 def _keep_only(holder: Blender, names: set[str]) -> None:

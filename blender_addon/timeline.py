@@ -10,7 +10,8 @@ from .compat import Blender
 from .settings import scene_settings
 
 IDLE = ""  # the idle's name among the lines
-_IDLE_TRACK = "Gestures: Idle"
+_OUR_TRACKS = "Gestures: "
+_IDLE_TRACK = f"{_OUR_TRACKS}Idle"
 _BLEND_SECONDS = 0.25
 
 Span = tuple[int, int]  # first and last frame
@@ -91,12 +92,15 @@ def set_aside(armature: Blender) -> Iterator[None]:
 
 
 def withdraw(armature: Blender, actions: Iterable[Blender]) -> None:
-    """Stop playing these actions. The idle's track stays, as none can be added beneath another."""
+    """Stop playing these actions, except on the user's own tracks.
+
+    The idle's track stays even if empty, as no track can be added beneath another.
+    """
     data, actions = armature.animation_data_create(), set(actions)
     data.use_tweak_mode = False
     if data.action in actions:
         data.action = None
-    for track in list(data.nla_tracks):
+    for track in [track for track in data.nla_tracks if track.name.startswith(_OUR_TRACKS)]:
         ours = [strip for strip in track.strips if strip.action in actions]
         for strip in ours:
             track.strips.remove(strip)
@@ -155,7 +159,7 @@ def _add_line_strip(armature: Blender, take: Blender, margin: int) -> None:
     is_lowest = not plays_other_than(armature, [take.action])
     _idle_track(data)
     track = data.nla_tracks.new()
-    track.name = f"Gestures: {take.line}"
+    track.name = f"{_OUR_TRACKS}{take.line}"
     first, last = keyed_span(take.action)
     strip = _add_strip(track, take.action, first - margin, last + margin)
     if is_lowest and not scene_settings().idle:

@@ -108,7 +108,6 @@ class _Maker:
         )
         # A camera that was aimed before the character came would not show it.
         self._keeps_camera = bool(rigs)
-        bpy.context.scene.sequence_editor_clear()  # its strips would be in the movies
 
     def __call__(self, line: Line, outputs: Outputs) -> None:
         options, scene = self._options, bpy.context.scene
@@ -136,13 +135,13 @@ class _Maker:
                 baker = order.baker()
                 with timeline.set_aside(armature):
                     action = task.action(baker, result.motions[0])
-                    self._export(armature, action, Path(line.name).name, on_the_rig)
+                    action.name = Path(line.name).name
+                    self._export(armature, exports.Shot(action, strip), on_the_rig)
 
-    def _export(self, armature: Blender, action: Blender, name: str, outputs: Outputs) -> None:
-        scene = bpy.context.scene
+    def _export(self, armature: Blender, shot: exports.Shot, outputs: Outputs) -> None:
+        scene, action = bpy.context.scene, shot.action
         frames = scene.frame_start, scene.frame_end
         try:
-            action.name = name
             compat.assign(armature.animation_data, action)
             scene.frame_start, scene.frame_end = timeline.keyed_span(action)
             scene.frame_set(scene.frame_start)
@@ -150,7 +149,7 @@ class _Maker:
                 armature, self._keeps_camera, self._options.engine, self._options.size
             ):
                 for kind, path in outputs.items():
-                    exports.write(kind, armature, path)
+                    exports.write(kind, shot, path)
         finally:
             bpy.data.actions.remove(action)
             scene.frame_start, scene.frame_end = frames

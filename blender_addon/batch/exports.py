@@ -1,31 +1,28 @@
-"""Writes a character with its active action, over the scene's frames."""
+"""Writes the selected character with its active action, over the scene's frames."""
 
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import bpy
 
 from mdt_a2g.files import atomic_output
 
-from .. import armatures, compat
-from ..compat import Blender
+from .. import compat, mixdown
+from ..compat import Blender, Strip
 
 
-def _blend(armature: Blender, path: Path) -> None:
-    bpy.data.libraries.write(
-        str(path), {armature.animation_data.action}, fake_user=True, compress=True
-    )
+class Shot(NamedTuple):
+    action: Blender
+    sound: Strip
 
 
-def _select(armature: Blender) -> None:
-    character = {armature, *armatures.meshes_of(armature)}
-    for thing in bpy.context.view_layer.objects:
-        thing.select_set(thing in character)
+def _blend(shot: Shot, path: Path) -> None:
+    bpy.data.libraries.write(str(path), {shot.action}, fake_user=True, compress=True)
 
 
-def _fbx(armature: Blender, path: Path) -> None:
-    _select(armature)
+def _fbx(shot: Shot, path: Path) -> None:
     bpy.ops.export_scene.fbx(
         filepath=str(path),
         use_selection=True,
@@ -38,32 +35,32 @@ def _fbx(armature: Blender, path: Path) -> None:
     )
 
 
-def _glb(armature: Blender, path: Path) -> None:
-    _select(armature)
+def _glb(shot: Shot, path: Path) -> None:
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         use_selection=True,
         export_animation_mode="ACTIVE_ACTIONS",
-        export_nla_strips_merged_animation_name=armature.animation_data.action.name,
+        export_nla_strips_merged_animation_name=shot.action.name,
         export_anim_slide_to_zero=True,  # so that it starts with its sound
     )
 
 
-def _mp4(armature: Blender, path: Path) -> None:
-    render: Blender = bpy.context.scene.render
-    compat.render_to_movie(bpy.context.scene)
-    render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.audio_codec = "MPEG4", "H264", "AAC"
-    render.filepath, render.use_sequencer = str(path), True  # without it the movie is silent
-    compat.unmute(bpy.context.scene)
-    bpy.ops.render.render(animation=True)
+def _mp4(shot: Shot, path: Path) -> None:
+    with mixdown.solo(bpy.context.scene, [shot.sound]) as scene:
+        compat.render_to_movie(scene)
+        movie = scene.render.ffmpeg
+        movie.format, movie.codec, movie.audio_codec = "MPEG4", "H264", "AAC"
+        scene.render.filepath = str(path)
+        scene.render.use_sequencer = True  # without it the movie is silent
+        bpy.ops.render.render(animation=True, scene=scene.name)
 
 
 WRITERS = {"blend": _blend, "fbx": _fbx, "glb": _glb, "mp4": _mp4}
 
 
-def write(kind: str, armature: Blender, path: Path) -> None:
+def write(kind: str, shot: Shot, path: Path) -> None:
     # Under a plain name first: Blender reads "#" and braces in a path as placeholders.
     with TemporaryDirectory() as folder, atomic_output(path) as partial:
         plain = Path(folder, f"line.{kind}")
-        WRITERS[kind](armature, plain)
+        WRITERS[kind](shot, plain)
         shutil.move(plain, partial)

@@ -1,4 +1,4 @@
-"""A camera, a light and render settings, for a scene that lacks them."""
+"""Readies a scene to export a character: its selection, and a camera and light if it lacks them."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -35,6 +35,17 @@ def set_for(
             scene.collection.objects.link(thing)
             thing.matrix_world = matrix
             return thing
+
+        # Exporters take what is selected, and a hidden armature cannot be.
+        change(armature, hide_viewport=False)
+        undo.callback(armature.hide_set, armature.hide_get())
+        armature.hide_set(False)
+        character = {armature, *armatures.meshes_of(armature)}
+        for thing in bpy.context.view_layer.objects:
+            if thing in character:
+                change(thing, hide_select=False)
+            undo.callback(thing.select_set, thing.select_get())
+            thing.select_set(thing in character)
 
         render = scene.render
         cameras = [scene.camera, *(thing for thing in scene.objects if thing.type == "CAMERA")]

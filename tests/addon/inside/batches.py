@@ -61,6 +61,8 @@ class Batches(SceneTest):
     def test_a_line_depends_on_its_own_row_alone(self):
         add_character().name = "Anna"
         add_character().name = "Ben"
+        bpy.data.objects["Ben"].hide_set(True)
+        add_sound()
         self.reload()
         before = inventory()
         rows = [
@@ -76,6 +78,7 @@ class Batches(SceneTest):
             made.append([(self.out / f"sub/two.{kind}").read_bytes() for kind in ("bvh", "glb")])
             shutil.rmtree(self.out)
         self.assertTrue(made[0] == made[1])
+        self.assertIn(b'"animations"', made[0][1])
         self.assertEqual(inventory(), before)
 
     def test_the_source_scene_is_never_overwritten(self):

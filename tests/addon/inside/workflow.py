@@ -49,6 +49,14 @@ class OneLine(SceneTest):
         self.assertAlmostEqual(edited.keyframe_points[5].co.y, 0.123)
         self.assertEqual(self.action().name, "Speaker line 0.001")
 
+    def test_a_rebake_leaves_a_take_that_the_user_has_placed(self):
+        bpy.ops.a2g.generate()
+        self.rig.animation_data.nla_tracks.new().strips.new("Mine", 200, self.action())
+        bpy.ops.a2g.generate()
+        self.assertEqual(
+            self.rig.animation_data.nla_tracks[0].strips[0].action.name, "Speaker line 0"
+        )
+
     def test_a_new_take_differs_and_the_old_one_is_a_click_away(self):
         bpy.ops.a2g.generate()
         first = world_poses(self.rig, self.frames[::10])
