@@ -22,7 +22,7 @@ from mdt_a2g.runtime.model_file import SPEECH_ENCODER
 from mdt_a2g.speech import features
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def recipe(root, pretrained, tmp_path_factory):
     path = tmp_path_factory.mktemp("recipe") / "small.toml"
     path.write_text(f"""
@@ -36,7 +36,7 @@ def recipe(root, pretrained, tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def prepared(corpus, recipe, script, tmp_path_factory):
     flawed = shutil.copytree(corpus, tmp_path_factory.mktemp("flawed") / "corpus")
     for suffix in (".bvh", ".wav", ".TextGrid"):
@@ -49,13 +49,13 @@ def prepared(corpus, recipe, script, tmp_path_factory):
     return flawed.with_name("prepared")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def run(prepared, recipe, script, tmp_path_factory):
     script("train", prepared, "-o", folder := tmp_path_factory.mktemp("run"), "--recipe", recipe)
     return folder
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def model(run):
     export(read_checkpoint(run), run / "small.a2g")
     return run / "small.a2g"

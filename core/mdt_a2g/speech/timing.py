@@ -32,7 +32,8 @@ def time_words(
 ) -> Script:
     tokens = tokenise(passage.text for passage in transcript.passages)
     whole = (0.0, speech.seconds)
-    bounds = np.array([transcript.passages[t.passage].span or whole for t in tokens]).reshape(-1, 2)
+    spans_given = [transcript.passages[token.passage].span or whole for token in tokens]
+    bounds = np.array(spans_given, float).reshape(-1, 2)
     has_times = any(passage.span for passage in transcript.passages)
     if has_times and tokens and not _fits(bounds, speech, prosody, transcript.is_excerpted):
         _notify(f"{_FOREIGN}: its times do not fit the speech")

@@ -112,7 +112,9 @@ class Retargeting(SceneTest):
             for bone in switches:
                 bone["IK_FK"] = value
             rig.update_tag()
-            self.assertLess(np.max([abs(by_ik[r] - at) for r, at in joints(rig).items()]), 0.01)
+            apart = {role: abs(by_ik[role] - at).max() for role, at in joints(rig).items()}
+            self.assertLess(max(apart["LeftHand"], apart["RightHand"], apart["LeftFoot"]), 0.001)
+            self.assertLess(max(apart.values()), 0.02)  # IK swivels elbows and knees a little
 
         rig.animation_data.action = None
         for frame, rig.pose.bones["torso"].location.y in ((1, 0), (200, -0.3)):
