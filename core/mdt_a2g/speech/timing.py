@@ -36,7 +36,7 @@ def time_words(
     bounds = np.array(spans_given, float).reshape(-1, 2)
     has_times = any(passage.span for passage in transcript.passages)
     if has_times and tokens and not _fits(bounds, speech, prosody, transcript.is_excerpted):
-        _notify(f"{_FOREIGN}: its times do not fit the speech")
+        _notify(f"{_FOREIGN}, or to cover only a part of this one")
     inside = (bounds[:, 1] > 0) & (bounds[:, 0] < speech.seconds)
     spans = np.full_like(bounds, np.nan)
     if not tokens:
