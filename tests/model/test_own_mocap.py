@@ -6,8 +6,10 @@ from mdt_a2g import InputError
 from mdt_a2g.model.own_mocap import read_takes
 from mdt_a2g.model.prepare import prepare
 from mdt_a2g.model.recipe import Data, Montage
+from mdt_a2g.model.standing import stand
 from mdt_a2g.motion.pose_vectors import PoseLayout
-from mdt_a2g.motion.skeleton import FINGERS, both
+from mdt_a2g.motion.rotations import about
+from mdt_a2g.motion.skeleton import FINGERS, INDEX, both
 
 BRIEF = [
     "--set",
@@ -47,6 +49,14 @@ def test_a_model_from_scratch_owes_nothing_to_ours(takes, script, speech, motion
     assert "BEAT" not in model.manifest.credits
     assert "NC" not in model.manifest.licence
     assert len(mdt_a2g.generate(speech, style="Zoë", model=model)) == speech.frames
+
+
+def test_a_deep_bow_does_not_turn_the_head_round():
+    take = mdt_a2g.Motion.rest(300)
+    take.rotations[100:130, INDEX["Head"]] = about("X", 1.8) @ about(
+        "Y", np.linspace(0.2, -0.2, 30)
+    )
+    assert stand(take).world([INDEX["Head"]])[0][-1, 0, 2, 2] > 0.99
 
 
 def test_too_little_motion_is_refused(motion, tmp_path):

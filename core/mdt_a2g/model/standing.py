@@ -45,7 +45,9 @@ def stand(take: Motion, *, keep_glances: bool = False) -> Motion:
     pelvis = _softly_limited(to_rotation_vectors(trunk[:, 0]), _PELVIS_TURN)
     trunk[:, 0] = from_rotation_vectors(pelvis)
     if not keep_glances:
-        looks_away = blur(_yaw(trunk[:, skeleton.HEAD]), 20)
+        # Not the yaw, which gains a whole turn when the head bows past the vertical.
+        gaze = trunk[:, skeleton.HEAD][..., 2]
+        looks_away = blur(np.arctan2(gaze[..., 0], abs(gaze[..., 2])), 20)
         trunk[:, skeleton.HEAD] = about("Y", (_GLANCE - 1) * looks_away) @ trunk[:, skeleton.HEAD]
 
     rotations = take.rotations.copy()
