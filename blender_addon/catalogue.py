@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 from mdt_a2g import InputError
+from mdt_a2g.files import version_of
 from mdt_a2g.runtime.manifest import Manifest
 from mdt_a2g.runtime.model_file import read_manifest
 
@@ -25,11 +25,11 @@ class Entry:
 
 def current() -> Entry:
     path = model_path()
-    return _entry(path, Path(path).stat().st_mtime_ns if path and Path(path).exists() else 0)
+    return _entry(path, version_of(path))
 
 
 @lru_cache(maxsize=8)
-def _entry(path: str | None, modified: int) -> Entry:
+def _entry(path: str | None, version: str) -> Entry:
     try:
         manifest = read_manifest(path)
     except InputError as error:

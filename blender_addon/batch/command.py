@@ -11,7 +11,8 @@ from pathlib import Path
 import bpy
 
 from mdt_a2g import InputError, Notice, load_model
-from mdt_a2g.batch import Batch, Outputs, version_of
+from mdt_a2g.batch import Batch, Outputs
+from mdt_a2g.files import version_of
 from mdt_a2g.lines import Line, read_lines
 from mdt_a2g.runtime.worker import Request
 

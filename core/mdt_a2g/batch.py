@@ -12,7 +12,7 @@ from typing import Literal
 from tqdm import tqdm
 
 from mdt_a2g.errors import InputError, Notice
-from mdt_a2g.files import atomic_output
+from mdt_a2g.files import atomic_output, version_of
 from mdt_a2g.lines import Line
 
 Status = Literal["done", "skipped", "failed"]
@@ -90,15 +90,9 @@ class Batch:
         return "done", "; ".join(str(w.message) for w in caught if w.category is Notice)
 
     def _stamp(self, line: Line) -> bytes:
-        files = [path.stat() for path in (line.audio, line.transcript) if path and path.exists()]
         choices = line.seed, line.armature, line.style, line.emotion, self.settings
-        described = repr(([(file.st_size, file.st_mtime_ns) for file in files], choices))
+        described = repr((version_of(line.audio, line.transcript), choices))
         return hashlib.sha256(described.encode()).hexdigest().encode()
-
-
-def version_of(*paths: Path) -> str:
-    """Changes when any of the files does."""
-    return repr([(stat.st_size, stat.st_mtime_ns) for stat in (path.stat() for path in paths)])
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -12,8 +12,9 @@ from tqdm import tqdm
 from typer import Option
 
 from mdt_a2g import console
-from mdt_a2g.batch import Batch, Outputs, version_of
+from mdt_a2g.batch import Batch, Outputs
 from mdt_a2g.errors import InputError
+from mdt_a2g.files import version_of
 from mdt_a2g.generate import Progress, align, generate
 from mdt_a2g.lines import Line, read_lines
 from mdt_a2g.runtime.model import Device, load_model

@@ -62,3 +62,9 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def version_of(*paths: PathLike | None) -> str:
+    """Changes when any of the files does, or when one comes or goes."""
+    stats = [Path(path).stat() for path in paths if path and Path(path).exists()]
+    return repr([(stat.st_size, stat.st_mtime_ns) for stat in stats])

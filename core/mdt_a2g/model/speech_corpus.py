@@ -11,9 +11,8 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from mdt_a2g.batch import version_of
 from mdt_a2g.errors import InputError, Notice
-from mdt_a2g.files import atomic_output
+from mdt_a2g.files import atomic_output, version_of
 from mdt_a2g.generate import align
 from mdt_a2g.model import encoders, prepared, splits
 from mdt_a2g.model.beat import Recording

@@ -11,6 +11,7 @@ from mdt_a2g.motion.rotations import (
     inverse,
     orthonormalise,
     to_rotation_vectors,
+    yaw,
 )
 from mdt_a2g.signals import blur
 
@@ -25,17 +26,13 @@ _GLANCE = 0.3  # the share of a long look away that is kept
 _THUMB_CURL = 0.7  # hands converted from other skeletons hook their thumbs
 
 
-def _yaw(turns: np.ndarray) -> np.ndarray:
-    return np.unwrap(np.arctan2(turns[..., 0, 2], turns[..., 2, 2]), axis=0)
-
-
 def _softly_limited(values: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
     return limit * np.tanh(values / limit)
 
 
 def stand(take: Motion, *, keep_glances: bool = False) -> Motion:
     world, _ = take.world(_TRUNK + _CLAVICLES)
-    heading = blur((_yaw(world[:, 0]) + _yaw(world[:, _CHEST])) / 2, 20)
+    heading = blur((yaw(world[:, 0]) + yaw(world[:, _CHEST])) / 2, 20)
     forwards = about("Y", -heading)
     world = forwards[:, None] @ world
     trunk, clavicles = world[:, : len(_TRUNK)], world[:, len(_TRUNK) :]

@@ -9,7 +9,7 @@ from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clearance import HUMAN, clear_arms
 from mdt_a2g.motion.clip import Motion, Pins
 from mdt_a2g.motion.limbs import headroom, reach
-from mdt_a2g.motion.rotations import about, from_rotation_vectors, inverse, to_rotation_vectors
+from mdt_a2g.motion.rotations import about, from_rotation_vectors, inverse, to_rotation_vectors, yaw
 from mdt_a2g.motion.skeleton import INDEX, both
 from mdt_a2g.signals import blur, spread
 
@@ -65,8 +65,7 @@ def hold_the_spot(motion: Motion) -> None:
     """For a model that steps about: leave only the sway that planted feet allow."""
     motion.root[:] = _SWAY * np.tanh((motion.root - blur(motion.root, 45)) / _SWAY)
     hips = motion.rotations[:, 0]
-    heading = np.unwrap(np.arctan2(hips[:, 0, 2], hips[:, 2, 2]))
-    hips[:] = about("Y", -blur(heading, 20)) @ hips
+    hips[:] = about("Y", -blur(yaw(hips), 20)) @ hips
 
 
 def plant_feet(motion: Motion) -> None:

@@ -128,6 +128,11 @@ def to_euler(matrices: np.ndarray, order: str) -> np.ndarray:
     return angles - 2 * np.pi * turns
 
 
+def yaw(matrices: np.ndarray) -> np.ndarray:
+    """(T, ..., 3, 3) to the heading of the Z axis about Y, continuous over T."""
+    return np.unwrap(np.arctan2(matrices[..., 0, 2], matrices[..., 2, 2]), axis=0)
+
+
 def between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """The shortest rotation that turns the direction `start` into `end`."""
     start, end = np.broadcast_arrays(unit(start), unit(end))

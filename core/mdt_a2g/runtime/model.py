@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 import numpy as np
 
 from mdt_a2g.errors import InputError
-from mdt_a2g.files import PathLike
+from mdt_a2g.files import PathLike, version_of
 from mdt_a2g.runtime.model_file import EMBEDDED, ModelFile
 from mdt_a2g.speech.features import FilterBanks, WordTable
 
@@ -58,9 +58,9 @@ class Model:
 def load_model(path: PathLike | None = None, device: Device = "auto") -> Model:
     """The embedded model by default. It stays loaded until its file changes."""
     file = ModelFile(Path(path or EMBEDDED))
-    return _load(file, file.path.stat().st_mtime_ns if file.path.exists() else 0, device)
+    return _load(file, version_of(file.path), device)
 
 
 @lru_cache(maxsize=2)
-def _load(file: ModelFile, modified: int, device: Device) -> Model:
+def _load(file: ModelFile, version: str, device: Device) -> Model:
     return Model(file, device)
