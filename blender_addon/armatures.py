@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from mdt_a2g import InputError
-from mdt_a2g.motion.rigs.anatomy import Anatomy
-from mdt_a2g.motion.rigs.bone_map import BoneMap, find_bones
-from mdt_a2g.motion.rigs.rig import Bone, BonePose, Link, Rig, Rigid
+from mdt_a2g.rigs.anatomy import Anatomy
+from mdt_a2g.rigs.bone_map import BoneMap, find_bones
+from mdt_a2g.rigs.rig import Bone, BonePose, Link, Rig, Rigid
 from mdt_a2g.motion.rotations import inverse, orthonormalise, unit
 
 from .compat import Blender

@@ -7,12 +7,12 @@ import bpy
 import numpy as np
 
 from mdt_a2g import Motion
-from mdt_a2g.motion import curves
-from mdt_a2g.motion.curves import Curves
-from mdt_a2g.motion.rigs import roles
-from mdt_a2g.motion.rigs.controls import Controls
-from mdt_a2g.motion.rigs.rig import BonePose, Rigid
-from mdt_a2g.motion.rigs.roles import Part
+from mdt_a2g.rigs import curves
+from mdt_a2g.rigs.curves import Curves
+from mdt_a2g.rigs import roles
+from mdt_a2g.rigs.controls import Controls
+from mdt_a2g.rigs.rig import BonePose, Rigid
+from mdt_a2g.rigs.roles import Part
 
 from . import armatures, strips, timeline
 from .compat import Blender

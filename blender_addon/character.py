@@ -5,7 +5,7 @@ import numpy as np
 
 from mdt_a2g import Motion
 from mdt_a2g.motion import skeleton
-from mdt_a2g.motion.mannequin import COLOURS, build_mannequin
+from mdt_a2g.rigs.mannequin import COLOURS, build_mannequin
 
 from .compat import Blender
 

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from mdt_a2g.arrays import floats
-from mdt_a2g.motion.curves import Curves, rotation_of, rotation_path
-from mdt_a2g.motion.rigs.rig import BonePose
+from mdt_a2g.rigs.curves import Curves, rotation_of, rotation_path
+from mdt_a2g.rigs.rig import BonePose
 
 from . import compat
 from .compat import Blender

@@ -6,10 +6,10 @@ import msgspec
 
 from mdt_a2g import InputError, Motion
 from mdt_a2g.arrays import floats
-from mdt_a2g.motion.rigs import roles
-from mdt_a2g.motion.rigs.controls import Controls
-from mdt_a2g.motion.rigs.retarget import capture
-from mdt_a2g.motion.rigs.rig import BonePose
+from mdt_a2g.rigs import roles
+from mdt_a2g.rigs.controls import Controls
+from mdt_a2g.rigs.retarget import capture
+from mdt_a2g.rigs.rig import BonePose
 
 from . import armatures
 from .compat import Blender

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from mdt_a2g import InputError, Motion, Pins, Speech, generate, idle
-from mdt_a2g.motion.rigs.controls import Controls
+from mdt_a2g.rigs.controls import Controls
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.runtime.model_file import read_manifest
 

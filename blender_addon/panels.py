@@ -163,8 +163,8 @@ class A2G_PT_bones(_Section):
     bl_label = "Bones"
 
     def draw(self, context: Blender) -> None:
-        from mdt_a2g.motion.rigs import roles
-        from mdt_a2g.motion.rigs.bone_map import label
+        from mdt_a2g.rigs import roles
+        from mdt_a2g.rigs.bone_map import label
 
         from . import armatures
 

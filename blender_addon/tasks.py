@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 
 from mdt_a2g import InputError, Motion
-from mdt_a2g.motion.rigs.retarget import capture
-from mdt_a2g.motion.rigs.rig import BonePose
+from mdt_a2g.rigs.retarget import capture
+from mdt_a2g.rigs.rig import BonePose
 from mdt_a2g.motion.skeleton import FPS
 
 from . import armatures, keys, marks, strips, takes, timeline

@@ -5,7 +5,7 @@ from dataclasses import replace
 import bpy
 
 from mdt_a2g import InputError, Transcript
-from mdt_a2g.speech.transcript import Passage
+from mdt_a2g.text.transcript import Passage
 
 from . import compat, strips
 from .compat import Strip

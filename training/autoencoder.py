@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mdt_a2g import console
-from mdt_a2g.evaluation.autoencoder import train_autoencoder
+from mdt_a2g.training.evaluation.autoencoder import train_autoencoder
 
 app = console.new_app()
 

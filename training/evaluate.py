@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from mdt_a2g import console, load_model
-from mdt_a2g.evaluation.autoencoder import Autoencoder
-from mdt_a2g.evaluation.tables import PAPER_SAMPLERS, Row, TestSet, as_markdown
-from mdt_a2g.model.checkpoints import read_checkpoint
-from mdt_a2g.model.export import export
-from mdt_a2g.model.prepared import read_index
 from mdt_a2g.runtime.model import Device
+from mdt_a2g.training.checkpoints import read_checkpoint
+from mdt_a2g.training.data.prepared import read_index
+from mdt_a2g.training.evaluation.autoencoder import Autoencoder
+from mdt_a2g.training.evaluation.tables import PAPER_SAMPLERS, Row, TestSet, as_markdown
+from mdt_a2g.training.packaging import export
 
 app = console.new_app()
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from mdt_a2g import console
-from mdt_a2g.model.checkpoints import read_checkpoint
-from mdt_a2g.model.export import export
+from mdt_a2g.training.checkpoints import read_checkpoint
+from mdt_a2g.training.packaging import export
 
 app = console.new_app()
 

@@ -8,10 +8,10 @@ import msgspec
 import typer
 
 from mdt_a2g import InputError, console, load_model
-from mdt_a2g.model import own_mocap
-from mdt_a2g.model.checkpoints import read_checkpoint
-from mdt_a2g.model.export import export
-from mdt_a2g.model.recipe import read_recipe
+from mdt_a2g.training import own_mocap
+from mdt_a2g.training.checkpoints import read_checkpoint
+from mdt_a2g.training.packaging import export
+from mdt_a2g.training.recipe import read_recipe
 
 RECIPES = Path(__file__).with_name("recipes")
 app = console.new_app()

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from mdt_a2g import console
-from mdt_a2g.model.prepare import prepare
-from mdt_a2g.model.recipe import read_recipe
 from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.training.data.prepare import prepare
+from mdt_a2g.training.recipe import read_recipe
 
 EMBEDDED = Path(__file__).with_name("recipes") / "embedded.toml"
 app = console.new_app()

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from mdt_a2g import console
-from mdt_a2g.model.recipe import read_recipe
-from mdt_a2g.model.trainer import Trainer
+from mdt_a2g.training.recipe import read_recipe
+from mdt_a2g.training.trainer import Trainer
 
 EMBEDDED = Path(__file__).with_name("recipes") / "embedded.toml"
 app = console.new_app()

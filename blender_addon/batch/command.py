@@ -11,9 +11,9 @@ from pathlib import Path
 import bpy
 
 from mdt_a2g import InputError, Notice, load_model
-from mdt_a2g.batch import Batch, Outputs
+from mdt_a2g.batch.runner import Batch, Outputs
 from mdt_a2g.files import version_of
-from mdt_a2g.lines import Line, read_lines
+from mdt_a2g.batch.lines import Line, read_lines
 from mdt_a2g.runtime.worker import Request
 
 from .. import armatures, compat, jobs, session, strips, tasks, timeline

@@ -32,8 +32,8 @@ class MapBone(Action):
 
     def act(self, context: Blender) -> None:
         from mdt_a2g import InputError
-        from mdt_a2g.motion.rigs import roles
-        from mdt_a2g.motion.rigs.bone_map import BoneMap
+        from mdt_a2g.rigs import roles
+        from mdt_a2g.rigs.bone_map import BoneMap
 
         from .. import armatures
 
@@ -100,7 +100,7 @@ class LoadBoneMap(_PresetAction):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def act(self, context: Blender) -> None:
-        from mdt_a2g.motion.rigs.bone_map import BoneMap, check
+        from mdt_a2g.rigs.bone_map import BoneMap, check
 
         from .. import armatures
 

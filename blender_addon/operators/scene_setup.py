@@ -15,7 +15,7 @@ def _never(context: bpy.types.Context) -> str:
 
 
 def _add_sound(context: Blender, path: Path) -> Strip:
-    from mdt_a2g.lines import transcript_beside
+    from mdt_a2g.batch.lines import transcript_beside
 
     scene = strips.scene_with_sound(context)
     strip = strips.add_strip(scene, path, context.scene.frame_current)

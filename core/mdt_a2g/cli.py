@@ -1,8 +1,7 @@
 """The `mdt-a2g` command."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,73 +10,100 @@ import typer
 from tqdm import tqdm
 from typer import Option
 
-from mdt_a2g import console
-from mdt_a2g.batch import Batch, Outputs
+from mdt_a2g import console, pipeline
+from mdt_a2g.batch.lines import ListedLine, read_lines
+from mdt_a2g.batch.runner import Batch, Outputs
+from mdt_a2g.direction.plan import Plan
 from mdt_a2g.errors import InputError
 from mdt_a2g.files import version_of
-from mdt_a2g.generate import Progress, align, generate
-from mdt_a2g.lines import Line, read_lines
-from mdt_a2g.runtime.model import Device, load_model
-from mdt_a2g.sampling.samplers import Sampler
+from mdt_a2g.options import Options
+from mdt_a2g.progress import Progress
+from mdt_a2g.runtime.model import Device, Model, load_model
 from mdt_a2g.speech.audio import Speech
-from mdt_a2g.speech.transcript import write_textgrid
+from mdt_a2g.text.transcript import write_textgrid
 
 app = console.new_app()
-ModelOption = Annotated[Path | None, Option(help="A model file; else the embedded one.")]
+
+# One that is left out is None, and leaves the plan's or the default value as it is.
+TranscriptFile = Annotated[Path | None, Option(help="Text, TextGrid, SRT, VTT or JSON.")]
+ModelFile = Annotated[Path | None, Option(help="A model file; else the embedded one.")]
+Name = Annotated[str | None, Option(help="See `mdt-a2g info`.")]
+Seed = Annotated[int | None, Option(help="0 for a file; in a batch, from each name.")]
+Energy = Annotated[float | None, Option(help="0 is restrained, 1 usual, 2 theatrical.")]
+TriggerWords = Annotated[bool | None, Option(help='Wave on "hello", and the like (on).')]
+StayInPlace = Annotated[bool | None, Option(help="Plant the feet of a model that steps (on).")]
+Method = Literal["ddim", "scaling-aware", "ddpm"] | None
+Steps = Annotated[int | None, Option(help="DDIM's network calls.")]
+Skip = Annotated[int | None, Option(help="The N of the scaling-aware 1:N.")]
+Scale = Annotated[float | None, Option(help="The scale of the paper's Eq. 8.")]
+Guidance = Annotated[float | None, Option(help="Above 1 strengthens style and emotion.")]
 
 
 @app.command("generate")
 def generate_command(
+    context: typer.Context,
     speech: Annotated[Path, typer.Argument(help="A sound or movie file, a folder, or a CSV.")],
     output: Annotated[Path, Option("-o", "--output", help="A .bvh file, or a folder for many.")],
-    transcript: Annotated[Path | None, Option(help="Text, TextGrid, SRT, VTT or JSON.")] = None,
-    style: Annotated[str, Option(help="See `mdt-a2g info`.")] = "",
-    emotion: Annotated[str, Option(help="See `mdt-a2g info`.")] = "",
-    seed: Annotated[int | None, Option(help="0 for a file; in a batch, from each name.")] = None,
-    energy: Annotated[float, Option(help="0 is restrained, 2 theatrical.")] = 1.0,
-    trigger_words: Annotated[bool, Option(help='Wave on "hello", and the like.')] = True,
-    stay_in_place: Annotated[bool, Option(help="Plant the feet of a model that steps.")] = True,
-    sampler: Literal["ddim", "scaling-aware", "ddpm"] | None = None,
-    steps: Annotated[int | None, Option(help="DDIM's network calls.")] = None,
-    skip: Annotated[int | None, Option(help="The N of the scaling-aware 1:N.")] = None,
-    scale: Annotated[float | None, Option(help="The scale of the paper's Eq. 8.")] = None,
-    guidance: Annotated[float | None, Option(help="Above 1 strengthens style and emotion.")] = None,
-    model: ModelOption = None,
+    transcript: TranscriptFile = None,
+    plan: Annotated[Path | None, Option(help="Perform this plan, with its options.")] = None,
+    style: Name = None,
+    emotion: Name = None,
+    seed: Seed = None,
+    energy: Energy = None,
+    trigger_words: TriggerWords = None,
+    stay_in_place: StayInPlace = None,
+    sampler: Method = None,
+    steps: Steps = None,
+    skip: Skip = None,
+    scale: Scale = None,
+    guidance: Guidance = None,
+    model: ModelFile = None,
     device: Device = "auto",
 ) -> None:
     """Turn speech into a BVH file of gestures."""
     loaded = load_model(model, device)
-    chosen = {"method": sampler, "steps": steps, "skip": skip, "scale": scale, "guidance": guidance}
-    perform = partial(
-        generate,
-        energy=energy,
-        trigger_words=trigger_words,
-        stay_in_place=stay_in_place,
-        sampler=_changed(loaded.manifest.sampler, chosen),
-        model=loaded,
-    )
-    if not speech.is_dir() and speech.suffix.lower() not in (".csv", ".tsv"):
-        _check_output(output, ".bvh", speech, transcript)
-        with _progress_bar() as bar:
-            motion = perform(
-                speech, transcript, style=style, emotion=emotion, seed=seed or 0, progress=bar
-            )
-        motion.save(output)
+    if speech.is_dir() or speech.suffix.lower() in (".csv", ".tsv"):
+        if transcript or plan:
+            raise InputError("In a batch each line has its own words; drop --transcript and --plan")
+        _run_batch(speech, output, seed, _options(context, Options(), loaded), loaded)
         return
-    if transcript:
-        raise InputError("In a batch each transcript lies beside its recording; drop --transcript")
-
-    def make(line: Line, outputs: Outputs) -> None:
-        motion = perform(
-            line.audio, line.transcript, style=line.style, emotion=line.emotion, seed=line.seed
+    _check_output(output, ".bvh", speech, transcript, plan)
+    planned = Plan.load(plan) if plan else None
+    options = _options(context, planned.options if planned else Options(), loaded)
+    with _progress_bar() as progress:
+        motion = pipeline.generate(
+            speech, transcript, plan=planned, options=options, model=loaded, progress=progress
         )
-        motion.save(outputs["bvh"])
+    motion.save(output)
 
-    lines = read_lines(speech, seed=seed, style=style, emotion=emotion)
-    settings = f"{energy, trigger_words, stay_in_place, chosen} {version_of(loaded.file.path)}"
-    sources = [speech, loaded.file.path]
-    if not Batch(lines, output, ["bvh"], sources, settings, output / "report.csv").run(make):
-        raise typer.Exit(1)
+
+@app.command("plan")
+def plan_command(
+    context: typer.Context,
+    speech: Annotated[Path, typer.Argument(help="A sound or movie file.")],
+    output: Annotated[Path, Option("-o", "--output", help="A .json file.")],
+    transcript: TranscriptFile = None,
+    style: Name = None,
+    emotion: Name = None,
+    seed: Seed = None,
+    energy: Energy = None,
+    trigger_words: TriggerWords = None,
+    stay_in_place: StayInPlace = None,
+    sampler: Method = None,
+    steps: Steps = None,
+    skip: Skip = None,
+    scale: Scale = None,
+    guidance: Guidance = None,
+    model: ModelFile = None,
+    device: Device = "auto",
+) -> None:
+    """Write what the character would do and when, to edit and pass to `generate --plan`."""
+    _check_output(output, ".json", speech, transcript)
+    loaded = load_model(model, device)
+    options = _options(context, Options(), loaded)
+    with _progress_bar() as progress:
+        plan = pipeline.plan(speech, transcript, options=options, model=loaded, progress=progress)
+    plan.save(output)
 
 
 @app.command("align")
@@ -90,11 +116,11 @@ def align_command(
     _check_output(output, ".TextGrid", speech, transcript)
     with _progress_bar() as progress:
         recording = Speech.load(speech)
-        write_textgrid(align(recording, transcript, progress), recording.seconds, output)
+        write_textgrid(pipeline.align(recording, transcript, progress), recording.seconds, output)
 
 
 @app.command("info")
-def info_command(model: ModelOption = None) -> None:
+def info_command(model: ModelFile = None) -> None:
     """List a model's styles, emotions, gestures and licence."""
     manifest = load_model(model).manifest
     print(f"Model: {manifest.name}\nLicence: {manifest.licence}\nData: {manifest.credits}\nStyles:")
@@ -103,12 +129,29 @@ def info_command(model: ModelOption = None) -> None:
     print("Gestures:", ", ".join(gesture.name for gesture in manifest.gestures) or "none")
 
 
-def _changed(sampler: Sampler, chosen: Mapping[str, object]) -> Sampler:
-    given = {name: value for name, value in chosen.items() if value is not None}
-    try:
-        return msgspec.convert(msgspec.to_builtins(sampler) | given, Sampler)
-    except msgspec.ValidationError as error:
-        raise InputError(f"The sampler's settings are out of range: {error}") from error
+def _options(context: typer.Context, base: Options, model: Model) -> Options:
+    """`base`, with whatever the command line gives."""
+    given = {name: value for name, value in context.params.items() if value is not None}
+    if "sampler" in given:
+        given["method"] = given.pop("sampler")
+    sampler = base.sampler or model.manifest.sampler
+    if sampling := {name: given[name] for name in sampler.__struct_fields__ if name in given}:
+        given["sampler"] = msgspec.structs.replace(sampler, **sampling)
+    return base.changed(**{name: given[name] for name in base.__struct_fields__ if name in given})
+
+
+def _run_batch(source: Path, output: Path, seed: int | None, usual: Options, model: Model) -> None:
+    def make(line: ListedLine, outputs: Outputs) -> None:
+        options = usual.changed(style=line.style, emotion=line.emotion, seed=line.seed)
+        motion = pipeline.generate(line.audio, line.transcript, options=options, model=model)
+        motion.save(outputs["bvh"])
+
+    lines = read_lines(source, seed=seed, style=usual.style or "", emotion=usual.emotion or "")
+    shared = usual.changed(style=None, emotion=None, seed=0)
+    settings = f"{shared} {version_of(model.file.path)}"
+    sources = [source, model.file.path]
+    if not Batch(lines, output, ["bvh"], sources, settings, output / "report.csv").run(make):
+        raise typer.Exit(1)
 
 
 def _check_output(output: Path, suffix: str, *inputs: Path | None) -> None:

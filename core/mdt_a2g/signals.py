@@ -57,3 +57,9 @@ def spread(frames: np.ndarray, values: np.ndarray, length: int, reach: float) ->
     weights = 1 - ease(np.stack([time - before, after - time]) / span)
     neighbours = values[np.clip([following - 1, following], 0, len(frames) - 1)]
     return np.einsum("nt,nt...->t...", weights.astype(values.dtype), neighbours)
+
+
+def add_bump(track: np.ndarray, centre: int, width: float, height: float | np.ndarray) -> None:
+    """A Gaussian, in place."""
+    frames = np.arange(max(centre - 12, 0), min(centre + 13, len(track)))
+    track[frames] += np.multiply.outer(np.exp(-0.5 * ((frames - centre) / width) ** 2), height)

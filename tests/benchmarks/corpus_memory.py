@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from mdt_a2g.model import prepared
+from mdt_a2g.training.data import prepared
 
 TRAIN = Path(__file__).resolve().parents[2] / "training" / "train.py"
 

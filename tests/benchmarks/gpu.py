@@ -13,15 +13,15 @@ import torch
 import transformers
 
 import mdt_a2g
-from mdt_a2g.model import prepared
-from mdt_a2g.model.checkpoints import Checkpoint, Run
-from mdt_a2g.model.export import export
-from mdt_a2g.model.recipe import read_recipe
-from mdt_a2g.model.trainer import Trainer
 from mdt_a2g.runtime.manifest import Style
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.runtime.model_file import EMBEDDED, ModelFile
-from mdt_a2g.speech.script import EMOTIONS
+from mdt_a2g.text.script import EMOTIONS
+from mdt_a2g.training.checkpoints import Checkpoint, Run
+from mdt_a2g.training.data import prepared
+from mdt_a2g.training.packaging import export
+from mdt_a2g.training.recipe import read_recipe
+from mdt_a2g.training.trainer import Trainer
 
 RECIPE = Path(__file__).parents[2] / "training" / "recipes" / "paper-b.toml"
 RANDOM = np.random.default_rng(0)

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import mdt_a2g
-from mdt_a2g.model.standing import stand
-from mdt_a2g.motion.rigs.mocap import import_take
 from mdt_a2g.motion.skeleton import FPS, both
+from mdt_a2g.rigs.mocap import import_take
+from mdt_a2g.training.data.standing import stand
 
 
 def seconds_of_arms(motion, stride):

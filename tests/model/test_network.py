@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from mdt_a2g.model.graphs import to_graph, weights_of
+from mdt_a2g.model.export import to_graph, weights_of
 from mdt_a2g.model.network import CrossLocalAttention, Inputs, MaskedDiffusionTransformer
-from mdt_a2g.model.recipe import Architecture, read_recipe
 from mdt_a2g.runtime.sessions import Session
+from mdt_a2g.training.recipe import Architecture, read_recipe
 
 KEPT = torch.tensor([[7, 0, 3, 9], [1, 2, 3, 4]])
 

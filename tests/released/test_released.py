@@ -11,12 +11,12 @@ import pytest
 import torch
 
 from mdt_a2g import Transcript, generate, load_model
-from mdt_a2g.model.checkpoints import read_checkpoint
-from mdt_a2g.model.export import export
-from mdt_a2g.model.prepared import read_index, read_take
-from mdt_a2g.model.recipe import read_recipe
-from mdt_a2g.model.trainer import Trainer
-from mdt_a2g.motion.rigs.bone_map import BoneMap
+from mdt_a2g.rigs.bone_map import BoneMap
+from mdt_a2g.training.checkpoints import read_checkpoint
+from mdt_a2g.training.data.prepared import read_index, read_take
+from mdt_a2g.training.packaging import export
+from mdt_a2g.training.recipe import read_recipe
+from mdt_a2g.training.trainer import Trainer
 
 FILES = Path(__file__).with_name("format_1")
 PREDICTED = [0.041366, 0.391725, 0.711375, -0.445513]  # by the release, from inputs of ones
@@ -31,14 +31,14 @@ def predicted(model):
 
 def test_a_bone_map():
     bones = BoneMap.load(FILES / "bone_map.json").bones
-    assert (len(bones), bones["LeftHandIndex2"], "Neck1" in bones) == (54, "LeftHandIndex2", False)
+    assert (len(bones), bones["LeftHandIndex2"], "Neck1" in bones) == (53, "LeftHandIndex2", False)
 
 
 def test_a_model_file(speech):
     model = load_model(FILES / "tiny.a2g", "cpu")
     assert predicted(model) == pytest.approx(PREDICTED, abs=1e-4)
     assert [gesture.name for gesture in model.manifest.gestures] == ["salute"]
-    motion = generate(speech, Transcript.from_text("Hello, and welcome!"), model=model)
+    motion = generate(speech, model=model)
     assert len(motion) == speech.frames
 
 

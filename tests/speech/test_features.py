@@ -5,7 +5,8 @@ from mdt_a2g import Speech
 from mdt_a2g.model.encoders import filter_banks
 from mdt_a2g.speech import features
 from mdt_a2g.speech.audio import SAMPLE_RATE
-from mdt_a2g.speech.script import Word
+from mdt_a2g.text.script import Word
+from mdt_a2g.text.vectors import WordTable, text_features
 
 
 def test_mel_and_cepstra_are_librosas(speech):
@@ -51,8 +52,8 @@ def test_nothing_drifts_in_ten_minutes():
 
 
 def test_words_are_held_over_their_frames():
-    table = features.WordTable(["yes"], np.array([[2.0, 3.0]]))
-    track = features.text_features([Word("yes", 0.1, 0.2), Word("zorblax", 0.2, 0.3)], table, 10)
+    table = WordTable(["yes"], np.array([[2.0, 3.0]]))
+    track = text_features([Word("yes", 0.1, 0.2), Word("zorblax", 0.2, 0.3)], table, 10)
     assert track[[2, 3, 5, 6, 9]].tolist() == [
         [0, 0, 1],
         [2, 3, 0],

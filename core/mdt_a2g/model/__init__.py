@@ -1,1 +1,1 @@
-"""Everything that needs torch: the network, its data, its trainer and its export."""
+"""The paper's network and pretrained encoders in torch, and their export to ONNX."""

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from mdt_a2g.errors import InputError
-from mdt_a2g.model.graphs import to_graph
-from mdt_a2g.model.recipe import SpeechFeatures
+from mdt_a2g.model.architecture import SpeechFeatures
+from mdt_a2g.model.export import to_graph
 from mdt_a2g.runtime.model_file import SPEECH_ENCODER
 from mdt_a2g.speech.audio import SAMPLE_RATE
 from mdt_a2g.speech.features import (

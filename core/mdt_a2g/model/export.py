@@ -1,48 +1,73 @@
-"""A training run as one model file."""
+"""Torch modules as ONNX graphs whose weights are stored in half precision, and back."""
 
-from pathlib import Path
+import logging
+import warnings
 
-import msgspec
-import numpy as np
+import onnx
 import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from mdt_a2g.model.checkpoints import Checkpoint
-from mdt_a2g.model.graphs import to_graph
 from mdt_a2g.model.network import MaskedDiffusionTransformer
-from mdt_a2g.runtime.manifest import FORMAT, Manifest
-from mdt_a2g.runtime.model_file import DENOISER, write_model_file
-from mdt_a2g.speech.moods import PRESETS
+
+_PREFIX = "module."
 
 
-def export(checkpoint: Checkpoint, path: Path) -> None:
-    recipe, index = checkpoint.run.recipe, checkpoint.run.index
-    montage, speech = recipe.data.montage, recipe.data.speech
-    manifest = Manifest(
-        format=FORMAT,
-        name=recipe.name,
-        licence=recipe.licence,
-        credits=recipe.credits,
-        styles=index.styles,
-        emotions=list(PRESETS) if montage else index.emotions,
-        gestures=montage.known_gestures() if montage else [],
-        pose=recipe.data.pose,
-        conditions=index.conditions,
-        mean=index.mean,
-        std=index.std,
-        window=recipe.network.window,
-        schedule=recipe.schedule,
-        sampler=recipe.sampler,
-        network=msgspec.to_builtins(recipe.network),
-    )
-    members: dict[str, bytes | np.ndarray] = {DENOISER: _denoiser(checkpoint.averaged_network())}
-    if speech:
-        from mdt_a2g.model.encoders import packaged  # librosa is slow to import
+class _HalfStored(nn.Module):
+    """Widens its weights as it runs. ONNX Runtime does that once, when it loads the graph."""
 
-        members |= packaged(speech, index.words)
-    write_model_file(path, manifest, members)
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+        for parameter in module.parameters():
+            parameter.data = parameter.data.half()
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        weights = {name: weight.float() for name, weight in self.module.named_parameters()}
+        return torch.func.functional_call(self.module, weights, inputs)
 
 
-def _denoiser(network: MaskedDiffusionTransformer) -> bytes:
+def to_graph(module: nn.Module, examples: dict[str, Tensor], *, any_batch: bool) -> bytes:
+    """`module` is left in half precision."""
+    batch = {0: torch.export.Dim("batch")}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    # The fused attention kernels lay out their result in a way that the exporter trips over.
+    with warnings.catch_warnings(action="ignore"), sdpa_kernel(SDPBackend.MATH):
+        program = torch.onnx.export(
+            _HalfStored(module).eval(),
+            tuple(examples.values()),
+            input_names=list(examples),
+            dynamic_shapes=((batch,) * len(examples),) if any_batch else None,
+            opset_version=20,
+            optimize=False,  # folding would widen the weights, and lose their names
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes the source file and line of every node, which are this machine's paths.
+    graph = model.graph
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        part.ClearField("metadata_props")
+    return model.SerializeToString()
+
+
+def weights_of(graph: bytes) -> dict[str, Tensor]:
+    """By their names in the module. Those that inference does not use are absent."""
+    return {
+        stored.name.removeprefix(_PREFIX): torch.tensor(onnx.numpy_helper.to_array(stored)).float()
+        for stored in onnx.load_from_string(graph).graph.initializer
+        if stored.name.startswith(_PREFIX) and not stored.external_data
+    }
+
+
+def denoiser_graph(network: MaskedDiffusionTransformer) -> bytes:
     frames, inputs = (2, network.config.window), network.inputs
     examples = {
         "noisy": torch.zeros(*frames, inputs.pose),

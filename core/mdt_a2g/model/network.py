@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mdt_a2g.model.recipe import Architecture
+from mdt_a2g.model.architecture import Architecture
 
 _FUSION_HEADS = 8
 _HIDDEN = -1e4  # an attention logit that gives no weight, and that half precision can hold

@@ -1,1 +1,1 @@
-"""The skeleton, its rotations and files, clean-up and retargeting."""
+"""The 75-joint skeleton, its rotations and kinematics, and BVH files."""

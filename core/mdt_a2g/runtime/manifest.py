@@ -1,16 +1,43 @@
 """What a model file says about itself."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from mdt_a2g.errors import InputError
-from mdt_a2g.motion.cues import Gesture
 from mdt_a2g.motion.pose_vectors import PoseLayout
+from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.sampling.samplers import Sampler
 from mdt_a2g.sampling.schedule import Schedule
+from mdt_a2g.signals import ease
 
 FORMAT = 1
+
+
+class Wobble(Struct, frozen=True, forbid_unknown_fields=True):
+    """A quick oscillation that a gesture gets by rule, since the network damps it."""
+
+    of: Literal["chin", "head_turn", "chest"]
+    degrees: Annotated[float, Meta(ge=0, le=45)]
+    period: Annotated[float, Meta(ge=2)]  # frames
+    crest: float  # a frame of the gesture at which the capture has one
+
+
+class LearnedGesture(Struct, frozen=True, forbid_unknown_fields=True):
+    """A named gesture that a network was trained on."""
+
+    name: str
+    frames: Annotated[int, Meta(ge=2, le=30 * FPS)]
+    fade: Annotated[int, Meta(ge=1, le=5 * FPS)]  # frames to blend in, and to blend out
+    moves: Literal["head", "trunk", "body"]
+    wobble: Wobble | None = None
+
+    @property
+    def weight(self) -> np.ndarray:
+        """(frames,) how far the gesture has taken over."""
+        frame = np.arange(self.frames, dtype=np.float32)
+        return ease(np.minimum(frame, frame[::-1]) / self.fade)
 
 
 class Style(Struct, frozen=True):
@@ -20,6 +47,10 @@ class Style(Struct, frozen=True):
     stroke_speeds: list[float] = []
     lift: float = 1.0  # and the usual lift of the hand that strikes, from -1 (hanging) to 1
 
+    @property
+    def usual_speed(self) -> float:
+        return self.stroke_speeds[len(self.stroke_speeds) // 2]
+
 
 class Manifest(Struct, frozen=True, kw_only=True):
     format: int
@@ -28,7 +59,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     credits: str  # for the training data
     styles: Annotated[list[Style], Meta(min_length=1)]  # the first is the default
     emotions: Annotated[list[str], Meta(min_length=1)]  # presets if it has cues, or else learned
-    gestures: list[Gesture]
+    gestures: list[LearnedGesture]
     pose: PoseLayout
     conditions: dict[str, int]  # the channels of "audio" and "text", or of "cues"
     mean: list[float]  # of the pose's channels, then the conditions'
@@ -47,6 +78,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
     @property
     def has_cues(self) -> bool:
         return "cues" in self.conditions
+
+    def check(self, style: str | None, emotion: str | None) -> None:
+        self.style_number(style)
+        self.emotion_number(emotion)
 
     def style_number(self, name: str | None) -> int:
         return _number("style", name, [style.name for style in self.styles])

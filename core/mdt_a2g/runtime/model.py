@@ -9,7 +9,8 @@ import numpy as np
 from mdt_a2g.errors import InputError
 from mdt_a2g.files import PathLike, version_of
 from mdt_a2g.runtime.model_file import EMBEDDED, ModelFile
-from mdt_a2g.speech.features import FilterBanks, WordTable
+from mdt_a2g.speech.features import FilterBanks
+from mdt_a2g.text.vectors import WordTable
 
 if TYPE_CHECKING:
     from mdt_a2g.runtime.sessions import Session

@@ -15,7 +15,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 try:
     import onnxruntime
 except ImportError as error:
-    advice = "; install the latest Microsoft Visual C++ Redistributable" * (os.name == "nt")
+    advice = "; install the latest Microsoft Visual C++ Redistributable" if os.name == "nt" else ""
     raise InputError(f"ONNX Runtime cannot be loaded ({error}){advice}") from error
 
 onnxruntime.set_default_logger_severity(4)  # its errors are raised, and need not be printed too

@@ -1,6 +1,6 @@
-"""A warm process that runs the pipeline, so that its caller stays responsive and survives it.
+"""A warm process that answers requests, so that its caller stays responsive and survives it.
 
-The two exchange pickles over the worker's standard streams, which nobody else can reach.
+The two exchange plain data over the worker's standard streams, which nobody else can reach.
 """
 
 import os
@@ -10,53 +10,37 @@ import signal
 import subprocess
 import sys
 import threading
-import warnings
-from collections.abc import Callable, Sequence
+import traceback
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Generic, TypeVar
 
-from mdt_a2g.errors import InputError, Notice
-from mdt_a2g.motion.clip import Motion
-from mdt_a2g.runtime.model import Device, load_model
+import msgspec
+import numpy as np
 
+from mdt_a2g.errors import InputError
 
-@dataclass(frozen=True)
-class Request:
-    calls: Sequence[Callable[..., Motion]]  # `generate` or `idle`, lacking only model and progress
-    model: str | None
-    device: Device
+Answer = TypeVar("Answer", bound=msgspec.Struct)  # with a tag, to tell it from the two below
+_Packet = tuple[bytes, list[np.ndarray]]
 
 
-@dataclass(frozen=True)
-class Progress:
-    call: int
+class Update(msgspec.Struct, tag=True):
     stage: str
-    fraction: float
+    fraction: float  # of the whole request
 
 
-@dataclass(frozen=True)
-class Result:
-    motions: list[Motion]
-    notices: list[str]
-    device_name: str
-
-
-@dataclass(frozen=True)
-class Failure:
+class Failure(msgspec.Struct, tag=True):
     message: str
 
 
-Reply = Progress | Result | Failure
-
-
-class Worker:
-    def __init__(self) -> None:
+class Worker(Generic[Answer]):
+    def __init__(self, module: str, answer: type[Answer]) -> None:
+        """Running `module` must call `serve`."""
+        self._module, self._reply_type = module, Update | Failure | answer
         self._process: subprocess.Popen[bytes] | None = None
-        self._replies: queue.Queue[Reply] = queue.Queue()
+        self._replies: queue.Queue[Update | Failure | Answer] = queue.Queue()
 
     def start(self) -> subprocess.Popen[bytes]:
         """Called early, it lets the process load while the caller prepares its request."""
@@ -69,7 +53,7 @@ class Worker:
             specs = [find_spec(name) for name in ("mdt_a2g", "onnxruntime", "numpy")]
             folders = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+                [sys.executable, "-P", "-m", self._module],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 # The network needs every core, and numpy's own threads would spin on them.
@@ -79,13 +63,13 @@ class Worker:
             )
         return self._process
 
-    def submit(self, request: Request) -> None:
+    def submit(self, request: msgspec.Struct) -> None:
         self._replies = queue.Queue()
         # Pipes cannot be polled on Windows, so a thread waits on them for as long as the job lasts.
-        exchange = partial(_exchange, self.start(), request, self._replies)
-        threading.Thread(target=exchange, daemon=True).start()
+        arguments = self.start(), _packed(request), self._replies
+        threading.Thread(target=self._exchange, args=arguments, daemon=True).start()
 
-    def reply(self, wait: bool) -> Reply | None:
+    def reply(self, wait: bool) -> Update | Failure | Answer | None:
         with suppress(queue.Empty):
             return self._replies.get(wait)
         return None
@@ -99,55 +83,64 @@ class Worker:
                 with suppress(OSError):
                     pipe.close()
 
+    def _exchange(
+        self, process: subprocess.Popen[bytes], request: _Packet, replies: queue.Queue[Any]
+    ) -> None:
+        assert process.stdin
+        assert process.stdout
+        try:
+            _send(request, process.stdin)
+            while isinstance(reply := _receive(process.stdout, self._reply_type), Update):
+                replies.put(reply)
+        except Exception:  # whatever went wrong, the caller is waiting for a reply
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)  # for its own exit code
+            process.kill()
+            reply = Failure(f"The gesture worker stopped unexpectedly (exit code {process.wait()})")
+        replies.put(reply)
 
-def _send(message: Any, pipe: IO[bytes]) -> None:
-    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
-    pipe.flush()
 
-
-def _exchange(
-    process: subprocess.Popen[bytes], request: Request, replies: queue.Queue[Reply]
+def serve(
+    request_type: type, answer: Callable[[Any, Callable[[Update], None]], msgspec.Struct]
 ) -> None:
-    assert process.stdin
-    assert process.stdout
-    try:
-        _send(request, process.stdin)
-        while isinstance(reply := pickle.load(process.stdout), Progress):
-            replies.put(reply)
-    except (OSError, EOFError, ValueError, MemoryError, pickle.UnpicklingError):
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(1)  # for its own exit code
-        process.kill()
-        reply = Failure(f"The gesture worker stopped unexpectedly (exit code {process.wait()})")
-    replies.put(reply)
-
-
-def serve() -> None:
     """The worker's main loop. It ends when its parent closes the pipes, or dies."""
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # libraries print
+
+    def send(reply: msgspec.Struct) -> None:
+        _send(_packed(reply), replies)
+
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
         while True:
-            _send(_answer(pickle.load(sys.stdin.buffer), replies), replies)
+            request = _receive(sys.stdin.buffer, request_type)
+            try:
+                send(answer(request, send))
+            except InputError as error:
+                send(Failure(str(error)))
+            except BrokenPipeError:
+                raise
+            except Exception as error:
+                traceback.print_exc()
+                send(Failure(f"The gesture worker failed: {error!r}"))
     os._exit(0)
 
 
-def _answer(request: Request, replies: IO[bytes]) -> Result | Failure:
-    def report(call: int, stage: str, fraction: float) -> None:
-        _send(Progress(call, stage, fraction), replies)
+def _packed(message: msgspec.Struct) -> _Packet:
+    """Arrays travel beside the message, as an hour of motion is too large to copy."""
+    arrays: list[np.ndarray] = []
 
-    try:
-        with warnings.catch_warnings(record=True, action="always", category=Notice) as caught:
-            model = load_model(request.model, request.device)
-            motions = [
-                call(model=model, progress=partial(report, number))
-                for number, call in enumerate(request.calls)
-            ]
-    except InputError as error:
-        return Failure(str(error))
-    except BrokenPipeError:
-        raise
-    except (OSError, MemoryError) as error:
-        return Failure(f"The gesture worker ran out of memory or disk space: {error}")
-    notices = [str(warning.message) for warning in caught if warning.category is Notice]
-    return Result(motions, notices, model.device_name)
+    def set_aside(array: np.ndarray) -> int:
+        arrays.append(array)
+        return len(arrays) - 1
+
+    return msgspec.msgpack.encode(message, enc_hook=set_aside), arrays
+
+
+def _send(packet: _Packet, pipe: IO[bytes]) -> None:
+    pickle.dump(packet, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def _receive(pipe: IO[bytes], kind: Any) -> Any:
+    message, arrays = pickle.load(pipe)
+    return msgspec.msgpack.decode(message, type=kind, dec_hook=lambda _, place: arrays[place])

@@ -6,6 +6,7 @@ the same frames and come to agree: there is no seam left to hide at the end.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +22,10 @@ _BATCH = 12  # windows a call: bounds memory, and sets how often progress is rep
 class Windows:
     length: int
     overlap: int
+
+    @classmethod
+    def of(cls, length: int) -> Self:
+        return cls(length, length * 3 // 20)
 
     def count(self, frames: int) -> int:
         return max(1, -((self.overlap - frames) // (self.length - self.overlap)))

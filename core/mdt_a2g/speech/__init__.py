@@ -1,1 +1,1 @@
-"""Audio, its features, transcripts, word timing and cues."""
+"""Samples, prosody, and the paper's audio features."""

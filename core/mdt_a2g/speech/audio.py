@@ -26,6 +26,10 @@ def check_length(seconds: float, name: str) -> None:
         raise InputError(f"{name} is empty or shorter than {MIN_SECONDS} s")
 
 
+def frames_in(seconds: float) -> int:
+    return math.ceil(round(seconds * FPS, 6))
+
+
 @dataclass(frozen=True, eq=False)
 class Speech:
     samples: np.ndarray  # (N,) float32 at SAMPLE_RATE
@@ -76,4 +80,4 @@ class Speech:
     @property
     def frames(self) -> int:
         """How many frames of motion cover the speech."""
-        return math.ceil(len(self.samples) * FPS / SAMPLE_RATE)
+        return frames_in(self.seconds)

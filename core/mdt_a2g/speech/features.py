@@ -1,9 +1,9 @@
-"""The paper's audio and text features (section 4.3), one row for each frame of motion.
+"""The paper's audio features (section 4.3), one row for each frame of motion.
 
 They are those of DSG+, but each is taken at its frame's own time, so that none drifts.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,6 @@ from mdt_a2g.arrays import floats
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.signals import blur, peaks
 from mdt_a2g.speech.audio import SAMPLE_RATE, Speech
-from mdt_a2g.speech.script import Word
 from mdt_a2g.speech.spectra import hann, pitch, power_spectra
 
 FFT_SIZE, MEL_BANDS, CEPSTRA = 4096, 64, 40
@@ -28,15 +27,6 @@ SpeechEncoder = Callable[[np.ndarray], np.ndarray]  # (1, ENCODER_CHUNK) -> (1, 
 class FilterBanks:
     mel: np.ndarray  # (MEL_BANDS, FFT_SIZE // 2 + 1)
     cosine: np.ndarray  # (CEPSTRA, MEL_BANDS)
-
-
-class WordTable:
-    def __init__(self, words: Sequence[str], vectors: np.ndarray) -> None:
-        self._vectors = dict(zip(words, vectors, strict=False))
-        self.width = vectors.shape[-1]
-
-    def __getitem__(self, word: str) -> np.ndarray | float:
-        return self._vectors.get(word, 0.0)
 
 
 def audio_features(speech: Speech, banks: FilterBanks, encoder: SpeechEncoder) -> np.ndarray:
@@ -89,13 +79,3 @@ def encoded(speech: Speech, encoder: SpeechEncoder) -> np.ndarray:
         before, after = states[np.floor(steps).astype(int)], states[np.ceil(steps).astype(int)]
         rows.append((before + (after - before) * (steps % 1)[:, None]).astype(np.float16))
     return np.concatenate(rows)
-
-
-def text_features(words: Sequence[Word], table: WordTable, frames: int) -> np.ndarray:
-    """(T, width + 1) float16: each word's vector over its frames, and a flag for silence."""
-    features = np.zeros((frames, table.width + 1), np.float16)
-    features[:, -1] = 1
-    for word in words:
-        held = features[round(word.start * FPS) : round(word.end * FPS)]
-        held[:, :-1], held[:, -1] = table[word.text], 0
-    return features

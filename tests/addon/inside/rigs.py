@@ -213,7 +213,7 @@ class Retargeting(SceneTest):
 
     @unittest.skipUnless(SHARED.is_dir(), "the third-party rigs are absent")
     def test_shape_alone_finds_what_the_names_do(self):
-        from mdt_a2g.motion.rigs import bone_map, roles, shape
+        from mdt_a2g.rigs import bone_map, roles, shape
 
         for path in sorted((SHARED / "rigs").iterdir()):
             with self.subTest(path.name):

@@ -1,0 +1,1 @@
+"""The Plan, and the rules that make one from what was heard."""

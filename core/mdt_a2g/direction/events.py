@@ -1,0 +1,74 @@
+"""The kinds of event in a plan. Times are seconds from the line's start."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.speech.audio import MAX_SECONDS
+
+BEAT = "beat"
+
+Hand = Literal["left", "right", "both"]
+Seconds = Annotated[float, Meta(ge=-1, le=MAX_SECONDS + 60)]
+Size = Annotated[float, Meta(ge=0, le=10)]
+Degrees = Annotated[float, Meta(ge=-45, le=45)]
+
+
+class Event(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Gesture(Event, frozen=True):
+    name: str  # BEAT for a plain stroke
+    time: Seconds  # where the stroke lands
+    word: str | None = None  # that it goes with; only a label
+    hand: Hand = "right"
+    size: Size = 1.0  # 1 is usual for the style
+
+
+class Nod(Event, frozen=True):
+    time: Seconds
+    size: Size = 1.0
+
+
+class Span(Event, frozen=True):
+    start: Seconds
+    end: Seconds
+
+    def __post_init__(self) -> None:
+        if self.end < self.start:
+            raise ValueError("it ends before it starts")
+
+
+class Phrase(Span, frozen=True):
+    """The character is talking."""
+
+    raised: Hand | None = None  # the hands that are up, ready to strike
+    hold: Annotated[float, Meta(ge=-1, le=60)] = 0.0  # seconds that they stay up afterwards
+
+
+class Emotion(Span, frozen=True):
+    """It takes the place of the options' emotion."""
+
+    name: str
+
+
+class Stance(Span, frozen=True):
+    weight: Annotated[float, Meta(ge=-2, le=2)] = 0.0  # -1 on the right leg, 1 on the left
+    turn: Degrees = 0.0  # of the body to its left
+    lean: Degrees = 0.0  # forward
+    tilt: Degrees = 0.0  # of the head to its right
+
+
+class SpokenWord(Span, frozen=True):
+    text: str
+
+
+def seconds_of(frames: float) -> float:
+    """To the millisecond, so that a plan is easy to read."""
+    return round(float(frames) / FPS, 3)
+
+
+def frame_of(seconds: float) -> int:
+    return round(seconds * FPS)

@@ -1,0 +1,54 @@
+"""Everything that the user chooses about a take. It is saved in the take's plan."""
+
+from typing import Any, Self, TypedDict
+
+import msgspec
+import numpy as np
+
+from mdt_a2g.errors import InputError
+from mdt_a2g.sampling.samplers import Sampler
+
+MAX_ENERGY = 2.0
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    style: str | None = None  # None is the model's first, and likewise below
+    emotion: str | None = None
+    seed: int = 0
+    energy: float | tuple[float, ...] = 1.0  # one number, or one for each frame at 30 fps
+    trigger_words: bool = True
+    stay_in_place: bool = True
+    sampler: Sampler | None = None
+
+    def __post_init__(self) -> None:
+        energy = np.atleast_1d(self.energy)
+        if not len(energy) or not np.all((energy >= 0) & (energy <= MAX_ENERGY)):
+            raise InputError(f"Energy must be between 0 and {MAX_ENERGY:g}")
+        if self.seed < 0:
+            raise InputError("The seed must not be negative")
+
+    def changed(self, **changes: Any) -> Self:
+        """With these values, which may be numpy's."""
+        if unknown := changes.keys() - self.__struct_fields__:
+            raise TypeError(f"There is no option named {unknown.pop()!r}")
+        plain = msgspec.to_builtins(changes, enc_hook=lambda values: np.asarray(values).tolist())
+        try:
+            return msgspec.convert(msgspec.to_builtins(self) | plain, type(self))
+        except msgspec.ValidationError as error:
+            raise InputError(str(error)) from error
+
+    def energy_at(self, frames: np.ndarray) -> np.ndarray:
+        """The first and the last value hold beyond the ends."""
+        return np.atleast_1d(self.energy).take(frames, mode="clip")
+
+
+class OptionKeywords(TypedDict, total=False):
+    """The fields of Options, as the public functions take them."""
+
+    style: str | None
+    emotion: str | None
+    seed: int
+    energy: float | np.ndarray
+    trigger_words: bool
+    stay_in_place: bool
+    sampler: Sampler | None

@@ -1,0 +1,123 @@
+"""Hear, plan, perform. The panel, both commands and Python all come through here.
+
+docs/python.md describes each argument. Bad input raises InputError; remarks are Notice warnings.
+"""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from msgspec.structs import replace
+
+from mdt_a2g.direction.plan import Plan
+from mdt_a2g.direction.planner import plan_listening, plan_speaking
+from mdt_a2g.direction.stances import square_at
+from mdt_a2g.errors import InputError, notify
+from mdt_a2g.files import PathLike
+from mdt_a2g.hearing import hear
+from mdt_a2g.motion.clip import Motion, Pins
+from mdt_a2g.options import OptionKeywords, Options
+from mdt_a2g.progress import Progress, Stage, unwatched
+from mdt_a2g.runtime.model import Device, Model, load_model
+from mdt_a2g.speech.audio import MAX_SECONDS, Speech
+from mdt_a2g.synthesis.performer import perform
+from mdt_a2g.text.script import Script
+from mdt_a2g.text.transcript import Transcript
+
+_LENGTH_SLACK = 0.25  # seconds by which two decoders may disagree about one file
+
+
+def plan(
+    speech: Speech | PathLike,
+    transcript: Transcript | PathLike | None = None,
+    *,
+    options: Options | None = None,
+    model: Model | PathLike | None = None,
+    device: Device = "auto",
+    progress: Progress = unwatched,
+    **changes: Unpack[OptionKeywords],
+) -> Plan:
+    """What the character will do and when, for `generate` to perform."""
+    manifest = _model(model, device).manifest
+    options = (options or Options()).changed(**changes)
+    manifest.check(options.style, options.emotion)
+    hearing = hear(_speech(speech), _transcript(transcript), progress)
+    progress(Stage.PLANNING, 0)
+    return plan_speaking(hearing, options, manifest)
+
+
+_make_plan = plan
+
+
+def generate(
+    speech: Speech | PathLike,
+    transcript: Transcript | PathLike | None = None,
+    *,
+    plan: Plan | PathLike | None = None,
+    options: Options | None = None,
+    pins: Pins | None = None,
+    model: Model | PathLike | None = None,
+    device: Device = "auto",
+    progress: Progress = unwatched,
+    **changes: Unpack[OptionKeywords],
+) -> Motion:
+    """Gestures for a line: as long as the speech, or longer if a late gesture needs the time."""
+    model, speech = _model(model, device), _speech(speech)
+    if plan is None:
+        options = (options or Options()).changed(**changes)
+        plan = _make_plan(speech, transcript, options=options, model=model, progress=progress)
+    else:
+        plan = plan.checked() if isinstance(plan, Plan) else Plan.load(plan)
+        plan = replace(plan, options=(options or plan.options).changed(**changes))
+        if transcript is not None:
+            notify("The transcript was not read, as the plan has its own words")
+        if plan.seconds is not None and abs(plan.seconds - speech.seconds) > _LENGTH_SLACK:
+            raise InputError(
+                f"The plan is for {plan.seconds:.1f} s of speech, not {speech.seconds:.1f} s;"
+                ' to use it anyway, delete its "seconds"'
+            )
+    return perform(plan, speech, model, pins, progress)
+
+
+def idle(
+    seconds: float,
+    listening_to: Speech | None = None,
+    *,
+    cuts: Sequence[float] = (),
+    options: Options | None = None,
+    pins: Pins | None = None,
+    model: Model | PathLike | None = None,
+    device: Device = "auto",
+    progress: Progress = unwatched,
+    **changes: Unpack[OptionKeywords],
+) -> Motion:
+    """Standing at ease, with nods if there is someone to listen to.
+
+    At the ends, and at the seconds in `cuts`, the stance is the one that lines start and end in.
+    """
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"An idle must last between 0 and {MAX_SECONDS} seconds")
+    model, options = _model(model, device), (options or Options()).changed(**changes)
+    heard = hear(listening_to, None, progress) if listening_to else None
+    progress(Stage.PLANNING, 0)
+    listening = plan_listening(seconds, heard, options, model.manifest)
+    listening.stances = square_at(listening.stances, cuts)
+    return perform(listening, None, model, pins, progress)
+
+
+def align(
+    speech: Speech | PathLike, transcript: Transcript | PathLike, progress: Progress = unwatched
+) -> Script:
+    """The transcript's words, each with its time in the speech."""
+    return hear(_speech(speech), _transcript(transcript), progress).script
+
+
+def _model(model: Model | PathLike | None, device: Device) -> Model:
+    return model if isinstance(model, Model) else load_model(model, device)
+
+
+def _speech(speech: Speech | PathLike) -> Speech:
+    return speech if isinstance(speech, Speech) else Speech.load(speech)
+
+
+def _transcript(transcript: Transcript | PathLike | None) -> Transcript | None:
+    return transcript if isinstance(transcript, Transcript | None) else Transcript.load(transcript)

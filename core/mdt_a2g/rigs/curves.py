@@ -1,0 +1,139 @@
+"""Bone poses as animation curves, with few keys if wanted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdt_a2g.motion import rotations
+from mdt_a2g.rigs.rig import BonePose
+from mdt_a2g.signals import spread
+
+_CONSTANT = 2e-5  # radians, or leg lengths: a channel that changes less gets one key
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The channels of one property of one bone. They share their keys' times."""
+
+    bone: str
+    path: str
+    frames: np.ndarray  # (K,)
+    values: np.ndarray  # (K, channels)
+    slopes: np.ndarray | None = None  # (K, channels) a frame, if the keys were thinned
+
+    def handles(self) -> tuple[np.ndarray, np.ndarray]:
+        """Left and right Bezier handles (K, channels, 2) that trace the cubic through the keys."""
+        assert self.slopes is not None
+        gaps = np.diff(self.frames, prepend=self.frames[0] - 1, append=self.frames[-1] + 1) / 3
+        keys = np.stack(np.broadcast_arrays(self.frames[:, None], self.values), -1)
+        tangents = np.stack(np.broadcast_arrays(1, self.slopes), -1)
+        return keys - gaps[:-1, None, None] * tangents, keys + gaps[1:, None, None] * tangents
+
+    def continuing(self, before: np.ndarray) -> "Curves":
+        """The same rotations, in the form that starts nearest to the channel values `before`."""
+        if self.path == "rotation_euler":
+            turns = np.round((before - self.values[0]) / (2 * np.pi))
+            return replace(self, values=self.values + 2 * np.pi * turns)
+        if self.path != "location" and self.values[0] @ before < 0:
+            slopes = None if self.slopes is None else -self.slopes
+            return replace(self, values=-self.values, slopes=slopes)
+        return self
+
+
+def through(pose: BonePose, fixed: Mapping[int, BonePose], reach: float) -> BonePose:
+    """`pose`, eased so that at the given places in it it takes those one-frame poses exactly."""
+    if not fixed:
+        return pose
+    places, length = np.array(sorted(fixed)), len(pose.rotation)
+    wanted = BonePose(*map(np.concatenate, zip(*(fixed[place] for place in places), strict=True)))
+    misses = rotations.to_rotation_vectors(
+        rotations.inverse(pose.rotation[places]) @ wanted.rotation
+    )
+    turns = rotations.from_rotation_vectors(spread(places, misses, length, reach))
+    shifts = spread(places, wanted.location - pose.location[places], length, reach)
+    return BonePose(pose.rotation @ turns, pose.location + shifts)
+
+
+def rotation_path(mode: str) -> str:
+    """The property that holds a rotation in one of Blender's modes."""
+    return f"rotation_{mode.lower() if mode in ('QUATERNION', 'AXIS_ANGLE') else 'euler'}"
+
+
+def rotation_channels(matrices: np.ndarray, mode: str) -> np.ndarray:
+    """(T, channels), continuous over T."""
+    if mode not in ("QUATERNION", "AXIS_ANGLE"):
+        angles = rotations.to_euler(matrices, mode[::-1])
+        return angles[:, [mode[::-1].index(axis) for axis in "XYZ"]]
+    quaternions = rotations.without_flips(rotations.to_quaternions(matrices))
+    if mode == "QUATERNION":
+        return quaternions
+    sines = np.linalg.norm(quaternions[:, 1:], axis=1, keepdims=True)
+    turned = np.hstack([2 * np.arctan2(sines, quaternions[:, :1]), quaternions[:, 1:]])
+    turned[:, 1:] = np.where(sines > 1e-7, turned[:, 1:] / (sines + 1e-20), (0, 1, 0))
+    return rotations.without_flips(turned)
+
+
+def rotation_of(values: np.ndarray, mode: str) -> np.ndarray:
+    """The reverse of `rotation_channels`."""
+    if mode == "QUATERNION":
+        return rotations.from_quaternions(values)
+    if mode == "AXIS_ANGLE":
+        return rotations.from_rotation_vectors(values[:, :1] * rotations.unit(values[:, 1:]))
+    return rotations.from_euler(values[:, ["XYZ".index(axis) for axis in mode[::-1]]], mode[::-1])
+
+
+def to_curves(
+    bone: str,
+    path: str,
+    frames: np.ndarray,
+    values: np.ndarray,
+    unit: float,
+    tolerance: float,
+    exact: Sequence[int] = (),
+) -> Curves:
+    """Keys within `tolerance` radians of `values`, and always at the places in `exact`.
+
+    `unit` is the change in a channel that counts as a radian. A tolerance of 0 keeps every key.
+    """
+    if np.abs(values - values[0]).max() < _CONSTANT * unit:
+        return Curves(bone, path, frames[:1], values[:1])
+    # An axis that swings round near a zero angle does not interpolate.
+    if not tolerance or len(frames) < 3 or path == "rotation_axis_angle":
+        return Curves(bone, path, frames, values)
+    slopes = np.gradient(values, axis=0)
+    kept = _keys_needed(values, slopes, tolerance * unit, exact)
+    return Curves(bone, path, frames[kept], values[kept], slopes[kept])
+
+
+_SPANS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24, 32, 48])
+
+
+def _keys_needed(
+    values: np.ndarray, slopes: np.ndarray, tolerance: float, exact: Sequence[int]
+) -> list[int]:
+    """From each key, go as far as one cubic stays within the tolerance."""
+    count = len(values)
+    values, slopes = values.T.astype(np.float32), slopes.T.astype(np.float32)
+    furthest = np.ones(count, int)
+    starts = np.arange(count)
+    stops = np.array(sorted([*exact, count - 1, count]))
+    room = np.minimum(stops[np.searchsorted(stops, starts, "right")], count - 1) - starts
+    for span in _SPANS:
+        # Starts that have failed twice running are given up.
+        starts = starts[(span <= room[starts]) & (furthest[starts] * 2 >= span)]
+        u = np.arange(1, span, dtype=np.float32) / span
+        hermite = np.stack([
+            (1 + 2 * u) * (1 - u) ** 2, u * (1 - u) ** 2 * span,
+            u**2 * (3 - 2 * u), u**2 * (u - 1) * span,
+        ])  # fmt: skip
+        ends = starts + span
+        knots = np.stack(
+            [values[:, starts], slopes[:, starts], values[:, ends], slopes[:, ends]], -1
+        )
+        errors = knots @ hermite - values[:, starts[:, None] + np.arange(1, span)]
+        furthest[starts[(np.square(errors).sum(0) <= tolerance**2).all(1)]] = span
+    kept = [0]
+    while kept[-1] < count - 1:
+        kept.append(kept[-1] + furthest[kept[-1]])
+    return kept

@@ -1,0 +1,104 @@
+"""Recognises a rig by its bone names, from the tables in families.toml."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+
+from mdt_a2g.motion.skeleton import SIDES
+from mdt_a2g.rigs import roles
+from mdt_a2g.rigs.rig import Rig
+from mdt_a2g.rigs.roles import Roles
+
+
+class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    sides: tuple[str, str]
+    hips: str = msgspec.field(name="Hips")
+    head: str = msgspec.field(name="Head")
+    spine: list[str] = []
+    neck: list[str] = []
+    arm: list[str] = []
+    leg: list[str] = []
+    finger: str = ""
+    fingers: tuple[str, ...] = roles.FINGERS
+    bones: tuple[str, ...] = ("1", "2", "3")
+    thumb: tuple[str, ...] = ()
+    controls: dict[str, list[str]] = {}
+
+
+@cache
+def families() -> dict[str, Family]:
+    tables = files(__package__).joinpath("families.toml").read_bytes()
+    return msgspec.toml.decode(tables, type=dict[str, Family])
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def by_names(rig: Rig) -> tuple[str, Roles]:
+    """The family that fits best, and the roles that it fills."""
+    bones = {_plain(name): name for name in rig.bones}
+    candidates = [
+        (name, _match(family, prefix, bones))
+        for name, family in families().items()
+        for prefix in _prefixes(family, bones)
+    ]
+
+    def fit(candidate: tuple[str, Roles]) -> tuple[int, bool, int]:
+        name, found = candidate
+        # A control rig also holds the bones of the plain rig that it was made from.
+        has_controls = bool(families()[name].controls)
+        return sum(role in found for role in roles.REQUIRED), has_controls, len(found)
+
+    return max(candidates, key=fit, default=("", {}))
+
+
+def _prefixes(family: Family, bones: Iterable[str]) -> Iterator[str]:
+    hips = _plain(family.hips)
+    return (bone.removesuffix(hips) for bone in bones if bone.endswith(hips))
+
+
+def _match(family: Family, prefix: str, bones: dict[str, str]) -> Roles:
+    def bone(name: str) -> str:
+        return bones.get(prefix + _plain(name), "")
+
+    def present(names: Iterable[str]) -> list[str]:
+        return list(filter(None, map(bone, names)))
+
+    found = {"Hips": bone(family.hips), "Head": bone(family.head)}
+    found |= roles.share_out(roles.SPINE, present(family.spine))
+    found |= roles.share_out(roles.NECK, present(family.neck))
+    for side, s in zip(SIDES, family.sides, strict=True):
+        for joints, names in (
+            (("Shoulder", "Arm", "ForeArm", "Hand"), family.arm),
+            (("UpLeg", "Leg", "Foot", "ToeBase"), family.leg),
+        ):
+            found |= {
+                side + j: bone(name.format(s=s)) for j, name in zip(joints, names, strict=False)
+            }
+        for finger, f in zip(roles.FINGERS, family.fingers, strict=True):
+            numbers = (finger == "Thumb" and family.thumb) or family.bones
+            chain = present(family.finger.format(s=s, f=f, n=n) for n in numbers)
+            found |= zip(roles.finger(side, finger), chain, strict=False)
+    return {role: name for role, name in found.items() if name}
+
+
+def listed_controls(rig: Rig, bone: str) -> list[str]:
+    """The controls that a family's table gives for one of its bones."""
+    listed = _control_table().get(
+        bone, [bone.removeprefix("ORG-")] if bone.startswith("ORG-") else []
+    )
+    return [name for name in listed if name in rig.bones]
+
+
+@cache
+def _control_table() -> dict[str, list[str]]:
+    return {
+        bone.format(s=side): [control.format(s=side) for control in controls]
+        for family in families().values()
+        for bone, controls in family.controls.items()
+        for side in family.sides
+    }

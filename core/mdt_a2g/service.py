@@ -1,0 +1,108 @@
+"""The pipeline as the add-on's worker offers it: requests and results, which are plain data."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+
+from mdt_a2g import pipeline
+from mdt_a2g.direction.plan import Plan
+from mdt_a2g.errors import collected_notices
+from mdt_a2g.motion.clip import Motion, Pins
+from mdt_a2g.options import Options
+from mdt_a2g.progress import Progress, Stage
+from mdt_a2g.runtime.model import Device, Model, load_model
+from mdt_a2g.runtime.worker import Update, Worker, serve
+from mdt_a2g.speech.audio import Speech
+from mdt_a2g.synthesis.cleanup import looped
+from mdt_a2g.text.transcript import Transcript
+
+_LOOP_OVERLAP = 1.5  # seconds
+# Where each stage begins and ends on a progress bar.
+_SHARES = {
+    Stage.LISTENING: (0, 0.05),
+    Stage.ALIGNING: (0.05, 0.5),
+    Stage.PLANNING: (0.5, 0.55),
+    Stage.SAMPLING: (0.55, 0.9),
+    Stage.CLEANING_UP: (0.9, 1),
+}
+
+
+class Performance(Struct):
+    motion: Motion
+    plan: Plan | None = None
+
+
+class Speak(Struct, tag=True):
+    options: Options
+    speech: Speech
+    transcript: Transcript | None = None
+    pins: Pins | None = None
+
+    def perform(self, model: Model, progress: Progress) -> Performance:
+        plan = pipeline.plan(
+            self.speech, self.transcript, options=self.options, model=model, progress=progress
+        )
+        motion = pipeline.generate(
+            self.speech, plan=plan, pins=self.pins, model=model, progress=progress
+        )
+        return Performance(motion, plan)
+
+
+class Listen(Struct, tag=True):
+    options: Options
+    speech: Speech
+
+    def perform(self, model: Model, progress: Progress) -> Performance:
+        motion = pipeline.idle(
+            self.speech.seconds, self.speech, options=self.options, model=model, progress=progress
+        )
+        return Performance(motion)
+
+
+class Rest(Struct, tag=True):
+    """An idle whose last frame leads back into its first."""
+
+    options: Options
+    seconds: float
+
+    def perform(self, model: Model, progress: Progress) -> Performance:
+        seconds = self.seconds + _LOOP_OVERLAP
+        motion = pipeline.idle(seconds, options=self.options, model=model, progress=progress)
+        return Performance(looped(motion, _LOOP_OVERLAP))
+
+
+Part = Speak | Listen | Rest
+
+
+class Request(Struct):
+    parts: list[Part]
+    model: str | None
+    device: Device
+
+
+class Result(Struct, tag=True):
+    performances: list[Performance]
+    notices: list[str]
+    device_name: str
+
+
+def new_worker() -> Worker[Result]:
+    return Worker("mdt_a2g.service", Result)
+
+
+def _answer(request: Request, send: Callable[[Update], None]) -> Result:
+    def report(done: int, stage: Stage, fraction: float) -> None:
+        start, end = _SHARES[stage]
+        send(Update(stage, float(done + start + (end - start) * fraction) / len(request.parts)))
+
+    with collected_notices() as notices:
+        model = load_model(request.model, request.device)
+        performances = [
+            part.perform(model, partial(report, done)) for done, part in enumerate(request.parts)
+        ]
+    return Result(performances, notices, model.device_name)
+
+
+if __name__ == "__main__":
+    serve(Request, _answer)

@@ -1,0 +1,1 @@
+"""From a Plan to conditions, to samples, to a cleaned Motion."""

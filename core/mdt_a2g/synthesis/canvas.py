@@ -1,0 +1,34 @@
+"""The frames that are sampled for a line: the line itself, and a margin that is cut off."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdt_a2g.direction.events import frame_of
+from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.sampling.windows import Windows
+
+MARGIN = FPS
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """A *frame* counts from the line's start, and a *place* from the canvas's."""
+
+    line_frames: int
+    windows: Windows
+
+    def __len__(self) -> int:
+        return self.windows.covered(self.line_frames + 2 * MARGIN)
+
+    @cached_property
+    def frames(self) -> np.ndarray:
+        return np.arange(len(self)) - MARGIN
+
+    @property
+    def line(self) -> slice:
+        return slice(MARGIN, MARGIN + self.line_frames)
+
+    def place(self, seconds: float) -> int:
+        return min(max(frame_of(seconds) + MARGIN, 0), len(self) - 1)

@@ -1,0 +1,76 @@
+"""The two ways to condition a network: on cues made from the plan, or on the speech itself."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from mdt_a2g.direction.events import BEAT
+from mdt_a2g.direction.moods import emotion_track
+from mdt_a2g.direction.plan import Plan
+from mdt_a2g.direction.temper import Temper
+from mdt_a2g.errors import InputError, notify
+from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.runtime.model import Model
+from mdt_a2g.runtime.model_file import SPEECH_ENCODER
+from mdt_a2g.speech.audio import SAMPLE_RATE, Speech
+from mdt_a2g.speech.features import audio_features
+from mdt_a2g.synthesis.canvas import MARGIN, Canvas
+from mdt_a2g.synthesis.cueing import cues_for
+from mdt_a2g.synthesis.posture import Posture, posture_for
+from mdt_a2g.text.script import Word
+from mdt_a2g.text.vectors import text_features
+
+_ROOM_TONE = 1e-4
+
+
+@dataclass(frozen=True)
+class Conditions:
+    track: np.ndarray  # (T, channels) for each place on the canvas, not yet normalised
+    emotion: np.ndarray  # (T,) places among the emotions that the network has learned
+    posture: Posture | None = None  # to be added by rule
+
+
+class Conditioner(Protocol):
+    def __call__(
+        self, plan: Plan, speech: Speech | None, canvas: Canvas, pinned: np.ndarray, model: Model
+    ) -> Conditions:
+        """`speech` is None for a listener. `pinned` (T,) is true near a pose that is fixed."""
+
+
+def conditioner_of(model: Model) -> Conditioner:
+    return _by_cues if model.manifest.has_cues else _by_speech
+
+
+def _by_cues(
+    plan: Plan, speech: Speech | None, canvas: Canvas, pinned: np.ndarray, model: Model
+) -> Conditions:
+    temper = Temper.over(canvas.frames, plan.options, plan.emotions, model.manifest)
+    cues = cues_for(plan, canvas, temper, pinned, model.manifest)
+    posture = posture_for(plan, canvas, temper, pinned, cues.occurrences)
+    return Conditions(cues.track(model.manifest.gestures), np.zeros(len(canvas), int), posture)
+
+
+def _by_speech(
+    plan: Plan, speech: Speech | None, canvas: Canvas, pinned: np.ndarray, model: Model
+) -> Conditions:
+    if np.any(np.asarray(plan.options.energy) != 1):
+        raise InputError("This model has no Energy control")
+    if plan.nods or plan.stances or any(gesture.name == BEAT for gesture in plan.gestures):
+        notify("This model hears the speech, and ignores a plan's beats, nods and stances")
+
+    def encoder(samples: np.ndarray) -> np.ndarray:
+        return model.run(SPEECH_ENCODER, {"samples": samples})
+
+    # The margins are a quiet room, not digital silence, which the network has never heard.
+    count = len(canvas) * SAMPLE_RATE // FPS
+    samples = _ROOM_TONE * np.random.default_rng(0).standard_normal(count, np.float32)
+    if speech:
+        samples[MARGIN * SAMPLE_RATE // FPS :][: len(speech.samples)] += speech.samples
+    delay = MARGIN / FPS
+    words = [Word(word.text, word.start + delay, word.end + delay) for word in plan.words]
+    audio = audio_features(Speech(samples), model.filter_banks, encoder)
+    return Conditions(
+        np.hstack([audio, text_features(words, model.word_table, len(canvas))]),
+        emotion_track(plan.emotions, plan.options.emotion, model.manifest, canvas.frames),
+    )

@@ -1,0 +1,84 @@
+"""The third step: a model performs a plan."""
+
+from functools import partial
+
+import numpy as np
+
+from mdt_a2g.direction.events import BEAT, Emotion, Gesture, frame_of
+from mdt_a2g.direction.plan import Plan, describe
+from mdt_a2g.errors import InputError, nearest_names
+from mdt_a2g.motion.clip import Motion, Pins
+from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.progress import Progress, Stage
+from mdt_a2g.runtime.manifest import Manifest
+from mdt_a2g.runtime.model import Model
+from mdt_a2g.sampling.pins import REACH
+from mdt_a2g.sampling.windows import Windows
+from mdt_a2g.signals import blur, dilate
+from mdt_a2g.speech.audio import Speech, frames_in
+from mdt_a2g.synthesis import cleanup
+from mdt_a2g.synthesis.canvas import MARGIN, Canvas
+from mdt_a2g.synthesis.conditioning import conditioner_of
+from mdt_a2g.synthesis.poses import sample_poses
+from mdt_a2g.synthesis.posture import lean
+
+_SMOOTHING = 1.0  # frames: takes out the steps between one token and the next
+_LATEST = 30  # seconds after the speech
+
+
+def perform(
+    plan: Plan, speech: Speech | None, model: Model, pins: Pins | None, progress: Progress
+) -> Motion:
+    """`speech` is None for a character who only listens."""
+    manifest, options = model.manifest, plan.options
+    seconds = speech.seconds if speech else plan.seconds or 0
+    _check(plan, manifest, seconds)
+    canvas = Canvas(_length(plan, manifest, seconds), Windows.of(manifest.window))
+    pinned = np.zeros(len(canvas), bool)
+    if pins:
+        if not (-MARGIN <= pins.frames[0] <= pins.frames[-1] < canvas.line_frames + MARGIN):
+            raise InputError("A pinned frame lies more than a second outside the speech")
+        pins = Pins(pins.frames + MARGIN, pins.poses)
+        pinned[pins.frames] = True
+    conditions = conditioner_of(model)(plan, speech, canvas, dilate(pinned, FPS // 2), model)
+
+    progress(Stage.SAMPLING, 0)
+    sampling = partial(progress, Stage.SAMPLING)
+    vectors = sample_poses(model, conditions, canvas.windows, options, pins, sampling)
+
+    progress(Stage.CLEANING_UP, 0)
+    motion = manifest.pose.decode(blur(vectors[: canvas.line.stop + MARGIN], _SMOOTHING))
+    if conditions.posture:
+        lean(motion, conditions.posture)
+    cleanup.keep_hands_out(motion)
+    if manifest.pose.body == "whole" and options.stay_in_place:
+        cleanup.hold_the_spot(motion)
+    if manifest.pose.body != "whole" or options.stay_in_place:
+        cleanup.plant_feet(motion)
+    if pins:
+        cleanup.meet_pins(motion, pins, REACH)
+    return motion[canvas.line]
+
+
+def _check(plan: Plan, manifest: Manifest, seconds: float) -> None:
+    known = [BEAT, *(gesture.name for gesture in manifest.gestures)]
+    for number, gesture in enumerate(plan.gestures, 1):
+        if gesture.name not in known:
+            problem = f"is not known; the nearest are {nearest_names(gesture.name, known)}"
+        elif gesture.time > seconds + _LATEST:
+            problem = f"is over {_LATEST} s after the speech, which lasts {seconds:.1f} s"
+        else:
+            continue
+        raise InputError(f"The plan's {describe(Gesture, number, gesture)} {problem}")
+    for number, emotion in enumerate(plan.emotions, 1):
+        try:
+            manifest.emotion_number(emotion.name)
+        except InputError as error:
+            raise InputError(f"The plan's {describe(Emotion, number, emotion)}: {error}") from error
+
+
+def _length(plan: Plan, manifest: Manifest, seconds: float) -> int:
+    """In frames. A named gesture may outlast the speech."""
+    after = {gesture.name: gesture.frames - gesture.fade for gesture in manifest.gestures}
+    ends = (max(frame_of(g.time), 0) + after[g.name] for g in plan.gestures if g.name in after)
+    return max([frames_in(seconds), *ends])

@@ -1,0 +1,1 @@
+"""Transcripts, their markup, and the time of each word."""

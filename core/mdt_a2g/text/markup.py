@@ -1,0 +1,80 @@
+"""Written text as spoken words, with its *emphasis*, [directions] and punctuation."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from mdt_a2g.errors import notify
+from mdt_a2g.text.script import Ending
+from mdt_a2g.text.vocabulary import DIRECTIONS
+
+_PLAIN = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u02bc`\u00b4", "'") | dict.fromkeys("\ufeff\u200b\u00ad")
+)
+_SPEAKER = re.compile(
+    r"^[ \t>-]*(?P<name>[^\W\d_][\w.'-]*(?: [\w.'#-]+){0,2}) ?(?:\([^)\n]*\) ?)?:(?!\d)",
+    re.MULTILINE,
+)
+_IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"  # written with no spaces, and about a syllable each
+_LETTER = rf"[^\W_{_IDEOGRAPH}]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e]"
+_PIECES = re.compile(
+    r"[\[({<](?P<aside>[^\[\](){}<>]{0,300})[\])}>]"
+    r"|(?P<opens>\*+(?=[^\s*][^*]{0,200}(?<=\S)\*))|(?P<closes>\*+)"
+    rf"|(?P<word>[{_IDEOGRAPH}]|(?:{_LETTER})+(?:(?:'|(?<=\d)[.,:](?=\d))(?:{_LETTER})+)*)"
+    r"|(?P<question>\?)|(?P<exclamation>!)|(?P<sentence>[.\u3002\u0964](?![a-z])|\n\s*\n)"
+    r"|(?P<comma>[,;:\u2013\u2014\u3001]|\s-+\s|--)"
+)
+_TITLES = ("mr", "mrs", "ms", "dr", "st", "prof")
+
+
+@dataclass
+class Token:
+    text: str
+    passage: int  # which of the passages it stands in
+    emphasised: bool = False
+    ending: Ending = ""
+    directions: list[str] = field(default_factory=list)
+
+
+def tokenise(passages: Iterable[str]) -> list[Token]:
+    """A direction goes with the word after it, or at the very end with the last word."""
+    tokens: list[Token] = []
+    waiting: list[str] = []
+    for number, passage in enumerate(passages):
+        emphasised = False
+        for piece in _PIECES.finditer(_spoken_part(passage)):
+            match piece.lastgroup:
+                case "word":
+                    tokens.append(Token(piece[0].lower(), number, emphasised, "", waiting))
+                    waiting = []
+                case "aside":
+                    waiting += _directions(piece["aside"])
+                case "opens" | "closes":
+                    emphasised = piece.lastgroup == "opens" and not emphasised
+                case ending if tokens and not tokens[-1].ending and tokens[-1].text not in _TITLES:
+                    tokens[-1].ending = ending  # type: ignore[assignment]
+    if tokens:
+        tokens[-1].directions += waiting
+    return tokens
+
+
+def _spoken_part(passage: str) -> str:
+    def without_label(label: re.Match[str]) -> str:
+        is_name = all(not part[0].islower() for part in label["name"].split())
+        return label[0][label.end("name") - label.start() : -1] if is_name else label[0]
+
+    plain = unicodedata.normalize("NFKC", passage.translate(_PLAIN))
+    return _SPEAKER.sub(without_label, "\n".join(plain.splitlines()))
+
+
+def _directions(aside: str) -> list[str]:
+    """Brackets that name nothing known are stage directions for the actor."""
+    parts = [" ".join(part.split()) for part in aside.lower().split(",")]
+    for part in parts:
+        if part not in DIRECTIONS and (
+            near := difflib.get_close_matches(part, DIRECTIONS, 1, 0.85)
+        ):
+            notify(f"[{part}] was ignored; did you mean [{near[0]}]?")
+    return [DIRECTIONS[part] for part in parts if part in DIRECTIONS]

@@ -1,0 +1,1 @@
+"""The paper's objective and trainer, their data, and evaluation. It needs torch."""

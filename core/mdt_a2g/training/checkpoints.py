@@ -1,0 +1,67 @@
+"""Checkpoints: one safetensors file, with no pickle in it, that is whole or absent."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from mdt_a2g.errors import InputError
+from mdt_a2g.files import atomic_output
+from mdt_a2g.model.network import Inputs, MaskedDiffusionTransformer
+from mdt_a2g.training.data.prepared import Index
+from mdt_a2g.training.recipe import Recipe
+
+FILE_NAME = "checkpoint.safetensors"
+
+
+class Run(msgspec.Struct, frozen=True):
+    recipe: Recipe
+    index: Index
+    step: int  # how many are done
+    format: Literal[1] = 1
+
+    def new_network(self) -> MaskedDiffusionTransformer:
+        index = self.index
+        inputs = Inputs(
+            index.data.pose.width, index.conditions, len(index.styles), len(index.emotions)
+        )
+        return MaskedDiffusionTransformer(self.recipe.network, inputs)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    run: Run
+    groups: dict[str, dict[str, Tensor]]  # "network", "ema" and the optimiser's, by parameter
+
+    def averaged_network(self) -> MaskedDiffusionTransformer:
+        network = self.run.new_network()
+        network.load_state_dict(self.groups["ema"])
+        return network.eval()
+
+
+def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
+    tensors = {
+        f"{group}/{name}": tensor
+        for group, named in checkpoint.groups.items()
+        for name, tensor in named.items()
+    }
+    description = msgspec.json.encode(checkpoint.run).decode()
+    with atomic_output(folder / FILE_NAME) as partial:
+        safetensors.torch.save_file(tensors, partial, {"run": description})
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
+    groups: dict[str, dict[str, Tensor]] = {}
+    try:
+        with safetensors.safe_open(folder / FILE_NAME, "pt") as file:
+            run = msgspec.json.decode((file.metadata() or {}).get("run", "{}"), type=Run)
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                group, name = key.split("/")
+                groups.setdefault(group, {})[name] = file.get_tensor(key)
+    except (OSError, safetensors.SafetensorError, msgspec.DecodeError) as error:
+        raise InputError(f"{folder} holds no usable checkpoint: {error}") from error
+    return Checkpoint(run, groups)

@@ -1,0 +1,1 @@
+"""From captured takes to the batches that the trainer reads."""

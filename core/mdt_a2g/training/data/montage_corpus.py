@@ -1,0 +1,110 @@
+"""Prepares a corpus for a model that is conditioned on cues."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from mdt_a2g.errors import InputError
+from mdt_a2g.motion.clip import Motion
+from mdt_a2g.motion.skeleton import FPS
+from mdt_a2g.runtime.manifest import Style
+from mdt_a2g.synthesis.cues import measure_cues, measure_strokes, track_width
+from mdt_a2g.training.data import prepared
+from mdt_a2g.training.data.montage import TAKE_FRAMES, Footage, Sources, compose_take, has_fingers
+from mdt_a2g.training.data.prepared import Index, Take, process_pool
+from mdt_a2g.training.data.standing import stand
+from mdt_a2g.training.recipe import Data, Montage, StyleSource
+
+_TAKES_PER_JOB = 10
+
+
+def prepare_montage(
+    captured: Mapping[str, Motion], data: Data, output: Path, processes: int | None = None
+) -> Index:
+    """`captured` holds the takes by their paths within the corpus."""
+    montage = data.montage
+    assert montage is not None
+    tests = [
+        Take(name, "", "neutral", "test", True, len(captured[name]))
+        for name in data.held_out
+        if name in captured
+    ]
+    captured = {name: take for name, take in captured.items() if name not in data.held_out}
+    styles = montage.styles or _style_per_folder(captured)
+
+    def standing(patterns: list[str]) -> list[Motion]:
+        return [stand(take) for take in _matching(captured, patterns)]
+
+    talk = {name: standing(style.takes) for name, style in styles.items()}
+    fingers = Footage([take for takes in talk.values() for take in takes if has_fingers(take)])
+    idle = Footage(standing(montage.idle))
+    gestures = list(zip(montage.known_gestures(), _gesture_clips(captured, montage), strict=True))
+
+    takes: list[Take] = []
+    with process_pool(processes) as pool:
+        jobs = []
+        for number, (style, footage) in enumerate(talk.items()):
+            compose = partial(_compose, Sources(Footage(footage), idle, fingers, gestures), data)
+            for first in range(0, montage.takes_per_style, _TAKES_PER_JOB):
+                copies = range(montage.takes_per_style)[first : first + _TAKES_PER_JOB]
+                seeds = {f"{number}/{copy}": (number, copy) for copy in copies}
+                jobs.append(pool.submit(compose, seeds, output))
+                takes += [
+                    Take(name, style, "neutral", "train", bool(fingers), TAKE_FRAMES)
+                    for name in seeds
+                ]
+        for job in tqdm(jobs, "Cutting montages"):
+            job.result()
+
+    described = [_described(name, styles[name], talk[name]) for name in styles]
+    conditions = {"cues": track_width(montage.known_gestures())}
+    mean, std = prepared.normalisation(output, takes, data)
+    # Cues are of order 1 as they are, and 0 has a meaning in them.
+    mean[data.pose.width :], std[data.pose.width :] = ([x] * conditions["cues"] for x in (0.0, 0.3))
+    return Index(data, "", conditions, described, ["neutral"], mean, std, takes + tests, {})
+
+
+def _style_per_folder(captured: Mapping[str, Motion]) -> dict[str, StyleSource]:
+    folders: dict[str, list[str]] = {}
+    for name in captured:
+        folders.setdefault(name.partition("/")[0], []).append(name)
+    return {
+        name: StyleSource(f"Like the takes in {name}", takes) for name, takes in folders.items()
+    }
+
+
+def _matching(captured: Mapping[str, Motion], patterns: list[str]) -> list[Motion]:
+    takes = []
+    for pattern in patterns:
+        found = [name for name in captured if name == pattern or fnmatchcase(name, pattern)]
+        if not found:
+            raise InputError(f"The corpus has no usable take that matches {pattern!r}")
+        takes += [captured[name] for name in found]
+    return takes
+
+
+def _gesture_clips(captured: Mapping[str, Motion], montage: Montage) -> list[Motion]:
+    clips = []
+    for gesture, source in zip(montage.known_gestures(), montage.gestures.values(), strict=True):
+        take = stand(_matching(captured, [source.take])[0], keep_glances=True)
+        clips.append(take.at(source.seconds[0] + np.arange(gesture.frames) / FPS))
+    return clips
+
+
+def _compose(sources: Sources, data: Data, seeds: dict[str, tuple[int, int]], output: Path) -> None:
+    for name, seed in seeds.items():
+        motion, cues = compose_take(sources, np.random.default_rng(seed))
+        track = cues.track([gesture for gesture, _ in sources.gestures])
+        prepared.write_take(output, name, np.hstack([data.pose.encode(motion), track]))
+
+
+def _described(name: str, source: StyleSource, takes: list[Motion]) -> Style:
+    speeds, lifts = np.concatenate([measure_strokes(measure_cues(take)) for take in takes]).T
+    if not len(speeds):
+        raise InputError(f"The hands never move in the takes of the style {name}")
+    quantiles = np.quantile(speeds, np.linspace(0.1, 0.9, 9)).round(3).tolist()
+    return Style(name, source.description, quantiles, round(float(np.median(lifts)), 2))

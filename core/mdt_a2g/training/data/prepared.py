@@ -1,0 +1,88 @@
+"""A prepared corpus: an index, and each take as raw float16 frames of pose and conditions."""
+
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from mdt_a2g.errors import InputError
+from mdt_a2g.files import atomic_output
+from mdt_a2g.runtime.manifest import Style
+from mdt_a2g.training.recipe import Data
+
+Split = Literal["train", "validation", "test"]
+
+# A channel that hardly moves would have its noise magnified by its own deviation.
+_LEAST_STD = 0.05
+_LEAST_ROOT_STD = 0.02
+
+
+class Take(msgspec.Struct, frozen=True):
+    name: str  # its path within the corpus, with no suffix
+    style: str
+    emotion: str
+    split: Split
+    has_fingers: bool
+    frames: int
+
+
+class Index(msgspec.Struct, frozen=True):
+    data: Data
+    corpus: str
+    conditions: dict[str, int]
+    styles: list[Style]
+    emotions: list[str]
+    mean: list[float]  # of the pose's channels, then the conditions'
+    std: list[float]
+    takes: list[Take]
+    skipped: dict[str, str]  # take: reason
+    words: list[str] = []  # those of its transcripts, the commonest first
+    format: Literal[1] = 1
+
+
+def process_pool(processes: int | None) -> ProcessPoolExecutor:
+    """Spawned, since a fork does not survive CUDA or the threads of ONNX Runtime."""
+    return ProcessPoolExecutor(processes, get_context("spawn"))
+
+
+def take_path(folder: Path, name: str) -> Path:
+    return folder / "takes" / f"{name}.f16"
+
+
+def write_take(folder: Path, name: str, frames: np.ndarray) -> None:
+    with atomic_output(take_path(folder, name)) as partial:
+        frames.astype(np.float16).tofile(partial)
+
+
+def read_take(folder: Path, take: Take) -> np.ndarray:
+    frames = np.fromfile(take_path(folder, take.name), np.float16)
+    return frames.reshape(take.frames, -1).astype(np.float32)
+
+
+def normalisation(folder: Path, takes: Sequence[Take], data: Data) -> tuple[list, list]:
+    """The mean and deviation of each channel, reading one take at a time."""
+    sums = sum(
+        np.stack([frames.sum(0, np.float64), np.square(frames).sum(0, np.float64)])
+        for frames in (read_take(folder, take) for take in takes)
+    )
+    mean, mean_square = np.divide(sums, sum(take.frames for take in takes))
+    floor = np.full(len(mean), _LEAST_STD)
+    if data.pose.moves_root:
+        floor[data.pose.width - 3 : data.pose.width] = _LEAST_ROOT_STD
+    return mean.tolist(), np.sqrt(np.maximum(mean_square - mean**2, floor**2)).tolist()
+
+
+def write_index(folder: Path, index: Index) -> None:
+    with atomic_output(folder / "index.json") as partial:
+        partial.write_bytes(msgspec.json.encode(index))
+
+
+def read_index(folder: Path) -> Index:
+    try:
+        return msgspec.json.decode((folder / "index.json").read_bytes(), type=Index)
+    except (OSError, msgspec.DecodeError) as error:
+        raise InputError(f"{folder} is not a prepared corpus: {error}") from error

@@ -1,0 +1,126 @@
+import contextlib
+import json
+import warnings
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mdt_a2g import InputError, Notice, Transcript
+from mdt_a2g.text.markup import tokenise
+from mdt_a2g.text.script import Direction, Script, Word
+from mdt_a2g.text.transcript import write_textgrid
+from mdt_a2g.text.vocabulary import triggered
+
+CLEAN = "I don't know the café, Zoë. It's 3.5 miles!"
+WORDS = ["i", "don't", "know", "the", "café", "zoë", "it's", "3.5", "miles"]
+CURLY = CLEAN.replace("'", "\u2019")
+SRT = "1\n00:00:01,000 --> 00:00:02,500\n<i>I don't know</i>\nthe café, Zoë.\n\n"
+SRT += "2\n00:00:03,000 --> 00:00:04,000\n- It's 3.5 miles!\n"
+VTT = "WEBVTT\n\nintro\n00:01.000 --> 00:02.500 align:start\n<v Ann>I don't know the café, Zoë.\n\n"
+VTT += "NOTE not spoken\n\nsecond\n00:03.000 --> 00:04.000\nIt&#39;s 3.5 miles!\n"
+SEGMENTS = json.dumps({"segments": [{"start": 1, "end": 4, "text": CLEAN}]})
+TIMED = json.dumps({"words": [{"word": w, "start": n, "end": n + 1} for n, w in enumerate(WORDS)]})
+
+
+def tokens_in(transcript):
+    return tokenise(passage.text for passage in transcript.passages)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(CURLY.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        CLEAN.upper().encode(),
+        f"ANNA (softly): {CLEAN}".replace(". ", ".\r\nDr Bell: [sits down] ").encode(),
+        CLEAN.replace("é", "e\u0301").replace(" ", "\u00a0").encode(),
+        *(text.encode() for text in (SRT, VTT, SEGMENTS, TIMED)),
+        SRT.replace("\n", "\r\n").encode("utf-16"),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_words(content, tmp_path):
+    (tmp_path / "line.txt").write_bytes(content)
+    assert [token.text for token in tokens_in(Transcript.load(tmp_path / "line.txt"))] == WORDS
+
+
+def test_markup():
+    tokens = tokenise(["Well, Mr. Li is *so very* late? [Waves] [angrily] Go. 2 * 3 [nod]"])
+    assert [t.text for t in tokens if t.emphasised] == ["so", "very"]
+    endings = {t.text: t.ending for t in tokens if t.ending}
+    assert endings == {"well": "comma", "late": "question", "go": "sentence"}
+    assert {t.text: t.directions for t in tokens if t.directions} == {
+        "go": ["wave", "angry"],
+        "3": ["nod"],
+    }
+
+
+def test_a_misspelt_direction_is_pointed_out():
+    with pytest.warns(Notice, match=r"did you mean \[shrug\]"):
+        tokenise(["[shrugg] well"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hello there. No, but I don't know why.", ["wave", "shake", "shrug"]),
+        ("No one said hello. There is no way out. Yesterday was fine.", []),
+    ],
+)
+def test_trigger_words_are_cautious(text, expected):
+    words = [Word(t.text, n, n + 1, ending=t.ending) for n, t in enumerate(tokenise([text]))]
+    assert [direction.name for direction in triggered(words)] == expected
+
+
+def test_a_written_textgrid_reads_back(tmp_path):
+    words = (Word("well", 0.5, 1, ending="comma"), Word("no", 1, 2, emphasised=True))
+    write_textgrid(Script(words, (Direction(1, "nod"),)), 3, tmp_path / "words.TextGrid")
+    passages = Transcript.load(tmp_path / "words.TextGrid").passages
+    assert [(p.text, p.span) for p in passages] == [("well,", (0.5, 1)), ("[nod] *no*", (1, 2))]
+
+
+def test_files_of_real_tools(shared_data):
+    read = {
+        path.name: tokens_in(Transcript.load(path))
+        for path in (shared_data / "transcripts").iterdir()
+    }
+    for name in ("praatio_mary_long_utf16.TextGrid", "praatio_mary_short.TextGrid"):
+        assert [token.text for token in read[name]] == ["mary", "rolled", "the", "barrel"]
+    rolling = " ".join(token.text for token in read["webvtt_youtube_dl.vtt"])
+    assert rolling == "yeah what this will happen is i'm telling"
+    assert all(read.values())
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"PK\x03\x04word/document.xml", "Word"),
+        (b"{\\rtf1 hello}", "rich text"),
+        (bytes(range(256)) * 9, "not a text file"),
+        (b'{"segments": [{"start": 1', "damaged"),
+        (b'File type = "ooTextFile"\nObject class = "TextGrid"\nxmin = 0', "damaged"),
+        (b"1\n00:00:05,000 --> 00:00:02,000\nHi\n", "ends before it starts"),
+        pytest.param(b"word " * 200_000, "limit", id="long"),
+    ],
+)
+def test_bad_files_are_named(content, cause, tmp_path):
+    (tmp_path / "line.txt").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        Transcript.load(tmp_path / "line.txt")
+
+
+GRID = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n2\n<exists>\n1\n"IntervalTier"\n'
+GRID += '"words"\n0\n2\n2\n0\n1\n"one"\n1\n2\n"two"\n'
+
+
+@given(
+    st.sampled_from([CLEAN, SRT, VTT, TIMED, GRID]),
+    st.integers(0, 160),
+    st.integers(0, 30),
+    st.text(),
+)
+def test_any_damage_is_read_or_refused(text, at, cut, junk):
+    with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore"):
+        assert all(
+            t.text for t in tokens_in(Transcript.from_text(text[:at] + junk + text[at + cut :]))
+        )
