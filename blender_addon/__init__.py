@@ -6,37 +6,42 @@ and import the modules that need them on first use.
 
 import sys
 
+# After an update or Reload Scripts, Blender runs this file again but leaves the rest loaded.
+for _name in list(sys.modules):
+    if _name.partition(".")[0] == "mdt_a2g" or _name.startswith(f"{__name__}."):
+        del sys.modules[_name]
+        globals().pop(_name.removeprefix(f"{__name__}."), None)
+
 import bpy
 
-from . import batch, panels, preferences, session, settings
-from .operators import bones, choices, generate, scene_setup
-
-# After an update Blender imports the add-on anew, but would leave the old core loaded.
-for _name in [name for name in sys.modules if name.partition(".")[0] == "mdt_a2g"]:
-    del sys.modules[_name]
+from .animation import upkeep
+from .batch import operator as batch_operator
+from .jobs import session
+from .operators import bones, generate, scene_setup, takes
+from .scene import settings
+from .ui import panels, preferences
 
 _CLASSES = (
-    preferences.Preferences,
+    preferences.PreferencesPage,
     *settings.CLASSES,
     *scene_setup.CLASSES,
     *generate.CLASSES,
-    *choices.CLASSES,
+    *takes.CLASSES,
     *bones.CLASSES,
     *panels.CLASSES,
 )
+_MODULES = (settings, session, upkeep, batch_operator)
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    settings.register()
-    session.register()
-    batch.register()
+    for module in _MODULES:
+        module.register()
 
 
 def unregister() -> None:
-    batch.unregister()
-    session.unregister()
-    settings.unregister()
+    for module in reversed(_MODULES):
+        module.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

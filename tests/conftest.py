@@ -1,7 +1,9 @@
+import json
 import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -57,7 +59,7 @@ def addon_zip(root, tmp_path_factory):
 
 @pytest.fixture(scope="session", params=["4.5", "5.2"])
 def blender(request, root, tmp_path_factory):
-    """Runs a module of addon/inside on the real zip, in an environment that has only bpy."""
+    """Runs a test of addon/inside on the real zip, in an environment that has only bpy."""
     python = shutil.which(
         "python",
         path=root / f".envs/bpy-{request.param}" / ("Scripts" if os.name == "nt" else "bin"),
@@ -73,9 +75,21 @@ def blender(request, root, tmp_path_factory):
     clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     clean["BLENDER_USER_RESOURCES"] = str(tmp_path_factory.mktemp("blender"))
 
-    def run(module, **variables):
+    report = tmp_path_factory.mktemp("reports") / "outcomes.json"
+
+    @cache
+    def run_module(module, **variables):
+        report.unlink(missing_ok=True)
         options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 600}
-        done = subprocess.run([*runner, module], env=clean | variables, **options)
-        assert done.returncode == 0, done.stderr[-6000:]
+        done = subprocess.run([*runner, module, report], env=clean | variables, **options)
+        return json.loads(report.read_text()) if report.exists() else {}, done.stderr[-6000:]
+
+    def run(test, **variables):
+        """`test` is module.Class.method. Its module runs once, for all its tests."""
+        outcomes, log = run_module(test.partition(".")[0], **variables)
+        outcome, why = outcomes.get(test, ("failed", log))
+        if outcome == "skipped":
+            pytest.skip(why)
+        assert outcome == "passed", why
 
     return run

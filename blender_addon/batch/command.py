@@ -3,25 +3,33 @@
 import argparse
 import re
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import bpy
+from bpy.types import Object
 
-from mdt_a2g import InputError, Notice, load_model
+from mdt_a2g import InputError, load_model
+from mdt_a2g.batch.lines import ListedLine, read_lines
 from mdt_a2g.batch.runner import Batch, Outputs
+from mdt_a2g.errors import notify
 from mdt_a2g.files import version_of
-from mdt_a2g.batch.lines import Line, read_lines
-from mdt_a2g.runtime.worker import Request
+from mdt_a2g.service import Request
 
-from .. import armatures, compat, jobs, session, strips, tasks, timeline
-from ..character import add_character
-from ..compat import Blender
-from ..orders import Order
-from ..preferences import DEVICES, model_path, preferences
-from ..settings import BODY_PARTS, active_rig
+from .. import compat
+from ..animation import keys, nla, upkeep
+from ..animation.baking import Baker
+from ..compat import SoundStrip
+from ..jobs import job, session
+from ..jobs.choices import Choices
+from ..jobs.speaking import Speaking
+from ..scene import armatures, strips
+from ..scene.character import BODY_PARTS, active_rig
+from ..scene.lines import Line
+from ..scene.mannequin import add_character
+from ..scene.preferences import DEVICES, model_path, preferences
 from . import exports, stage
 
 
@@ -42,7 +50,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     """Raises InputError; --help alone exits."""
 
     class Parser(argparse.ArgumentParser):
-        def error(self, message: str) -> Blender:
+        def error(self, message: str) -> NoReturn:
             raise InputError(message)
 
     parser = Parser("blender [scene.blend] --command a2g", description="Gestures for many lines.")
@@ -93,7 +101,8 @@ def run(options: argparse.Namespace) -> bool:
     output = options.output.absolute()
     report = options.report or output / "report.csv"
     batch = Batch(lines, output, options.formats, [options.source, *files], settings, report)
-    return batch.run(_Maker(options, str(model)))
+    with upkeep.paused():
+        return batch.run(_Maker(options, str(model)))
 
 
 class _Maker:
@@ -110,7 +119,7 @@ class _Maker:
         # A camera that was aimed before the character came would not show it.
         self._keeps_camera = bool(rigs)
 
-    def __call__(self, line: Line, outputs: Outputs) -> None:
+    def __call__(self, line: ListedLine, outputs: Outputs) -> None:
         options, scene = self._options, bpy.context.scene
         armature = _armature_named(line.armature) if line.armature else self._default
         if armature is None:
@@ -121,30 +130,33 @@ class _Maker:
             for name in ("energy", "body", "tolerance", "trigger_words")
         }
         given |= {"seed": line.seed, "transcript": ("FILE", str(line.transcript or ""))}
-        order = Order.from_settings(armature, self._model, given)
+        choices = Choices.from_panel(armature, given | {"model": self._model})
 
         with _sound_strip(line.audio) as strip:
-            task = tasks.Line(order, scene, strip, follows_marks=False)
-            session.worker().submit(Request([task.call], self._model, options.device))
-            result = jobs.collect(wait=True)
+            speaking = Speaking.read(Line(scene, strip), choices, {}, {})
+            session.worker().submit(Request([speaking.part], self._model, options.device))
+            result = job.collect(wait=True)
             assert result is not None
             for notice in result.notices:
-                warnings.warn(Notice(notice), stacklevel=1)
+                notify(notice)
+            motion = result.performances[0].motion
             if "bvh" in outputs:
-                result.motions[0].save(outputs["bvh"])
+                motion.save(outputs["bvh"])
             if on_the_rig := {kind: path for kind, path in outputs.items() if kind != "bvh"}:
-                baker = order.baker()
-                with timeline.set_aside(armature):
-                    action = task.action(baker, result.motions[0])
+                baker = Baker.of(armature, choices.body, choices.tolerance)
+                with nla.set_aside(armature):
+                    frames = speaking.frames_of(motion)
+                    poses = speaking.poses(baker, motion, frames)
+                    action = keys.new_action(armature, baker.curves(poses, frames, []))
                     action.name = Path(line.name).name
                     self._export(armature, exports.Shot(action, strip), on_the_rig)
 
-    def _export(self, armature: Blender, shot: exports.Shot, outputs: Outputs) -> None:
+    def _export(self, armature: Object, shot: exports.Shot, outputs: Outputs) -> None:
         scene, action = bpy.context.scene, shot.action
         frames = scene.frame_start, scene.frame_end
         try:
             compat.assign(armature.animation_data, action)
-            scene.frame_start, scene.frame_end = timeline.keyed_span(action)
+            scene.frame_start, scene.frame_end = map(round, action.frame_range[:])
             scene.frame_set(scene.frame_start)
             with stage.set_for(
                 armature, self._keeps_camera, self._options.engine, self._options.size
@@ -156,14 +168,14 @@ class _Maker:
             scene.frame_start, scene.frame_end = frames
 
 
-def _armature_named(name: str) -> Blender:
+def _armature_named(name: str) -> Object | None:
     rigs = [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE"]
     alike = [rig for rig in rigs if rig.name.casefold() == name.casefold()]
     return min(alike, key=lambda rig: rig.name != name, default=None)
 
 
 @contextmanager
-def _sound_strip(path: Path) -> Iterator[Blender]:
+def _sound_strip(path: Path) -> Iterator[SoundStrip]:
     scene = bpy.context.scene
     strip = strips.add_strip(scene, path, 1)
     try:

@@ -9,13 +9,14 @@ import bpy
 
 from mdt_a2g.files import atomic_output
 
-from .. import compat, mixdown
-from ..compat import Blender, Strip
+from .. import compat
+from ..compat import SoundStrip
+from ..scene import mixdown
 
 
 class Shot(NamedTuple):
-    action: Blender
-    sound: Strip
+    action: bpy.types.Action
+    sound: SoundStrip
 
 
 def _blend(shot: Shot, path: Path) -> None:
@@ -46,7 +47,7 @@ def _glb(shot: Shot, path: Path) -> None:
 
 
 def _mp4(shot: Shot, path: Path) -> None:
-    with mixdown.solo(bpy.context.scene, [shot.sound]) as scene:
+    with mixdown.solo(bpy.context.scene, shot.sound) as scene:
         compat.render_to_movie(scene)
         movie = scene.render.ffmpeg
         movie.format, movie.codec, movie.audio_codec = "MPEG4", "H264", "AAC"

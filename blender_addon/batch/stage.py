@@ -2,34 +2,35 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import cast
 
 import bpy
 import numpy as np
+from bpy.types import Camera, Light, Object, SunLight
 from mathutils import Matrix, Vector
 
-from .. import armatures
-from ..compat import Blender
+from .. import compat
+from ..scene import armatures
 
-_EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
-ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": _EEVEE, "cycles": "CYCLES"}
+ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": compat.EEVEE, "cycles": "CYCLES"}
 _PREVIEW_SIZE = 1280, 720
 _BACKDROP = 0.32, 0.34, 0.38
 
 
 @contextmanager
 def set_for(
-    armature: Blender, keeps_camera: bool, engine: str | None, size: tuple[int, int] | None
+    armature: Object, keeps_camera: bool, engine: str | None, size: tuple[int, int] | None
 ) -> Iterator[None]:
     """All is put back afterwards, so that no line's movie depends on the line before."""
-    scene: Blender = bpy.context.scene
+    scene = bpy.context.scene
     with ExitStack() as undo:
 
-        def change(owner: Blender, **values: Blender) -> None:
+        def change(owner: object, **values: object) -> None:
             for name, value in values.items():
                 undo.callback(setattr, owner, name, getattr(owner, name))
                 setattr(owner, name, value)
 
-        def add(data: Blender, matrix: Matrix) -> Blender:
+        def add(data: Camera | Light, matrix: Matrix) -> Object:
             thing = bpy.data.objects.new(data.name, data)
             undo.callback(bpy.data.batch_remove, [thing, data])
             scene.collection.objects.link(thing)
@@ -70,7 +71,7 @@ def set_for(
             camera = add(lens, matrix)
         change(scene, camera=camera)
         if not any(thing.type == "LIGHT" for thing in scene.objects):
-            sun: Blender = bpy.data.lights.new("Gestures Light", "SUN")
+            sun = cast(SunLight, bpy.data.lights.new("Gestures Light", "SUN"))
             sun.energy, sun.angle = 3, 0.5
             add(sun, _view_of(armature, (-0.6, 0.8, 1))[0])
         if scene.world is None:
@@ -81,7 +82,7 @@ def set_for(
         yield
 
 
-def _view_of(armature: Blender, towards: tuple[float, float, float]) -> tuple[Matrix, float]:
+def _view_of(armature: Object, towards: tuple[float, float, float]) -> tuple[Matrix, float]:
     """Looks at the whole character from a direction in its own space: left, up and forward."""
     anatomy = armatures.read_anatomy(armature)
     ends = [anatomy.joints["Head"], anatomy.middle("Foot")]
@@ -90,6 +91,8 @@ def _view_of(armature: Blender, towards: tuple[float, float, float]) -> tuple[Ma
     top = max(*heights, heights[0] + 0.12 * (heights[0] - heights[1]))
     middle = np.array([anatomy.pelvis[0], (top + heights[1]) / 2, anatomy.pelvis[2]])
     eye = middle + np.array(towards) * (top - heights[1]) * 2.55
-    middle, eye = (armature.matrix_world @ Vector(point @ anatomy.axes) for point in (middle, eye))
-    turn = (eye - middle).to_track_quat("Z", "Y")
-    return Matrix.LocRotScale(eye, turn, None), (eye - middle).length
+    target, place = (
+        armature.matrix_world @ Vector(point @ anatomy.axes) for point in (middle, eye)
+    )
+    turn = (place - target).to_track_quat("Z", "Y")
+    return Matrix.LocRotScale(place[:], turn, None), (place - target).length

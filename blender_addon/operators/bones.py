@@ -5,17 +5,16 @@ from pathlib import Path
 import bpy
 from bpy.props import StringProperty
 
-from ..compat import Blender
-from ..settings import active_rig
-from . import Action, FileAction
+from .. import compat
+from ..scene.character import active_rig, character_of, skeleton_of
+from .base import Command, FileCommand
 
 
 def _presets() -> Path:
-    package = __package__.rpartition(".")[0]
-    return Path(bpy.utils.extension_path_user(package, path="bone_maps", create=True))
+    return Path(bpy.utils.extension_path_user(compat.ADDON, path="bone_maps", create=True))
 
 
-class MapBone(Action):
+class MapBone(Command):
     """Choose the bone for this body part"""
 
     bl_idname = "a2g.map_bone"
@@ -24,23 +23,23 @@ class MapBone(Action):
     role: StringProperty(description="One of the 75 joints' names", options={"HIDDEN"})
     bone: StringProperty(name="Bone", description="The rig's bone; empty for none")
 
-    def invoke(self, context: Blender, event: bpy.types.Event) -> set[str]:
-        return context.window_manager.invoke_props_dialog(self)
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        return {*context.window_manager.invoke_props_dialog(self)}
 
-    def draw(self, context: Blender) -> None:
+    def draw(self, context: bpy.types.Context) -> None:
         self.layout.prop_search(self, "bone", active_rig(context).data, "bones")
 
-    def act(self, context: Blender) -> None:
+    def act(self, context: bpy.types.Context) -> None:
         from mdt_a2g import InputError
         from mdt_a2g.rigs import roles
         from mdt_a2g.rigs.bone_map import BoneMap
 
-        from .. import armatures
+        from ..scene import armatures
 
         armature = active_rig(context)
         if self.role not in roles.ALL:
             raise InputError(f"{self.role!r} is not a body part that can be mapped")
-        if self.bone and self.bone not in armature.data.bones:
+        if self.bone and self.bone not in skeleton_of(armature).bones:
             raise InputError(f"{armature.name!r} has no bone named {self.bone!r}")
         bones = armatures.survey(armature).bone_map.bones
         kept = {
@@ -50,21 +49,21 @@ class MapBone(Action):
         armatures.store_bone_map(armature, BoneMap(family="Edited", bones=kept | chosen))
 
 
-class FindBones(Action):
+class FindBones(Command):
     """Forget all edits, and find the bones again"""
 
     bl_idname = "a2g.find_bones"
     bl_label = "Detect"
 
-    def act(self, context: Blender) -> None:
-        from .. import armatures
+    def act(self, context: bpy.types.Context) -> None:
+        from ..scene import armatures
 
-        active_rig(context).a2g.bone_map = ""
+        character_of(active_rig(context)).bone_map = ""
         armatures.forget_surveys()
 
 
-class _PresetAction(FileAction):
-    def invoke(self, context: Blender, event: bpy.types.Event) -> set[str]:
+class _PresetCommand(FileCommand):
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if not self.properties.is_property_set("filepath"):
             self.filepath = str(
                 _presets() / f"{bpy.path.clean_name(active_rig(context).name)}.json"
@@ -73,7 +72,7 @@ class _PresetAction(FileAction):
         return {"RUNNING_MODAL"}
 
 
-class SaveBoneMap(_PresetAction):
+class SaveBoneMap(_PresetCommand):
     """Save the bone map as a preset, for other rigs with these bone names"""
 
     bl_idname = "a2g.save_bone_map"
@@ -83,14 +82,14 @@ class SaveBoneMap(_PresetAction):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
-    def act(self, context: Blender) -> None:
-        from .. import armatures
+    def act(self, context: bpy.types.Context) -> None:
+        from ..scene import armatures
 
         path = bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".json")
         armatures.survey(active_rig(context)).bone_map.save(path)
 
 
-class LoadBoneMap(_PresetAction):
+class LoadBoneMap(_PresetCommand):
     """Use a saved bone map"""
 
     bl_idname = "a2g.load_bone_map"
@@ -99,10 +98,10 @@ class LoadBoneMap(_PresetAction):
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
-    def act(self, context: Blender) -> None:
+    def act(self, context: bpy.types.Context) -> None:
         from mdt_a2g.rigs.bone_map import BoneMap, check
 
-        from .. import armatures
+        from ..scene import armatures
 
         armature, bone_map = active_rig(context), BoneMap.load(bpy.path.abspath(self.filepath))
         check(armatures.read_rig(armature), bone_map.bones)

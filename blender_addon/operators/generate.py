@@ -1,22 +1,24 @@
 """The operators that run the model: modal from a button, and blocking from a script."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Object
 
-from .. import session, settings, strips
-from ..compat import Blender, Strip
-from ..preferences import DEVICES, model_path, preferences
-from ..session import status
-from . import Action, why_not_a_character
+from ..animation import upkeep
+from ..jobs import session
+from ..jobs.session import status
+from ..scene import settings, strips
+from ..scene.character import BODY_PARTS, active_rig, character_of
+from ..scene.lines import Line, lines_in
+from ..scene.preferences import DEVICES, preferences
+from .base import Command, why_not_a_character
 
 if TYPE_CHECKING:
-    from ..orders import Order
-    from ..tasks import Task
+    from ..jobs.job import Task
 
-_ONCE: Blender = {"options": {"SKIP_SAVE", "HIDDEN"}}
+_ONCE: dict[str, Any] = {"options": {"SKIP_SAVE", "HIDDEN"}}
 _TICK = 0.02  # seconds between looks at the worker
 
 
@@ -30,7 +32,7 @@ class Arguments:
     emotion: StringProperty(description="One of the model's emotions", **_ONCE)
     seed: IntProperty(description="The same seed gives the same take", min=0, **_ONCE)
     energy: FloatProperty(description="From restrained (0) to theatrical (2)", default=1, **_ONCE)
-    body: EnumProperty(description="Which parts get keys", items=settings.BODY_PARTS, **_ONCE)
+    body: EnumProperty(description="Which parts get keys", items=BODY_PARTS, **_ONCE)
     placement: EnumProperty(description="Where a line goes", items=settings.PLACEMENTS, **_ONCE)
     idle: BoolProperty(description="Idle between lines", default=True, **_ONCE)
     trigger_words: BoolProperty(description="Let words set off gestures", default=True, **_ONCE)
@@ -40,13 +42,13 @@ class Arguments:
     device: EnumProperty(description="Where the network runs", items=DEVICES, **_ONCE)
 
 
-class Generating(Arguments, Action):
+class Generating(Arguments, Command):
     @staticmethod
     def why_not(context: bpy.types.Context) -> str:
         has_sound = strips.has_sound(strips.scene_with_sound(context))
         return why_not_a_character(context) or ("" if has_sound else "Add a sound strip")
 
-    def tasks(self, context: Blender) -> list["Task"]:
+    def tasks(self, context: bpy.types.Context) -> list["Task"]:
         raise NotImplementedError
 
     def given(self, *names: str) -> dict[str, Any]:
@@ -54,30 +56,24 @@ class Generating(Arguments, Action):
             name: getattr(self, name) for name in names if self.properties.is_property_set(name)
         }
 
-    def order(self, armature: Blender) -> "Order":
-        from ..orders import Order
-
+    def choices(self) -> dict[str, Any]:
+        """The arguments that were given, as `Choices` takes them."""
         given = self.given("style", "emotion", "seed", "energy", "body", "placement", "idle")
         given |= self.given("trigger_words", "tolerance", "sampler")
         for argument, where in self.given("transcript", "text").items():
             given["transcript"] = ("FILE" if argument == "transcript" else "TEXT", where)
-        return Order.from_settings(armature, bpy.path.abspath(self.model) or model_path(), given)
+        return given | {"model": bpy.path.abspath(self.model)} if self.model else given
 
-    def sound(self, context: Blender) -> Strip:
-        from ..mixdown import find_sound
+    def line(self, context: bpy.types.Context) -> Line:
+        from ..scene.mixdown import find_sound
 
-        return find_sound(strips.scene_with_sound(context), self.strip or context.scene.a2g.strip)
+        scene = strips.scene_with_sound(context)
+        named = Line(scene, find_sound(scene, self.strip)) if self.strip else None
+        return named or settings.scene_settings().chosen_line()
 
-    def fresh_seed(self, context: Blender) -> "Order":
-        """The order with a seed that no take has had, unless the script names one."""
-        armature = settings.active_rig(context)
-        unused = max([armature.a2g.seed, *(take.seed for take in armature.a2g.takes)]) + 1
-        return replace(self.order(armature), seed=self.given("seed").get("seed", unused % 2**31))
+    def _start(self, context: bpy.types.Context) -> None:
+        from ..jobs.job import Job
 
-    def _start(self, context: Blender) -> None:
-        from ..jobs import Job
-
-        session.clear_outcome()
         device = self.given("device").get("device", preferences().device)
         self._job = Job(lambda: self.tasks(context), device)
 
@@ -88,7 +84,7 @@ class Generating(Arguments, Action):
             self.report({"WARNING"}, notice)
         return {"FINISHED"}
 
-    def act(self, context: Blender) -> set[str]:
+    def act(self, context: bpy.types.Context) -> set[str]:
         self._start(context)
         try:
             return self._advance(wait=True)
@@ -96,16 +92,18 @@ class Generating(Arguments, Action):
             if status.job:  # interrupted
                 session.stop_worker()
 
-    def invoke(self, context: Blender, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if bpy.app.background:
             return self.execute(context)
+        session.clear_outcome()
+        upkeep.catch_up()
         if self.guarded(lambda: self._start(context)) == {"CANCELLED"}:
             return {"CANCELLED"}
         self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Blender, event: bpy.types.Event) -> set[str]:
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         outcome = {"CANCELLED"}
         try:
             if status.job is not self._job or (event.type == "ESC" and event.value == "PRESS"):
@@ -120,13 +118,27 @@ class Generating(Arguments, Action):
             _redraw(context, everything=outcome == {"FINISHED"})
         return outcome
 
-    def cancel(self, context: Blender) -> None:
+    def cancel(self, context: bpy.types.Context) -> None:
         context.window_manager.event_timer_remove(self._timer)
         if status.job is self._job:
             session.stop_worker()
 
 
-def _redraw(context: Blender, everything: bool) -> None:
+def _unused_seed(armature: Object) -> dict[str, Any]:
+    character = character_of(armature)
+    return {"seed": (max([character.seed, *(take.seed for take in character.takes)]) + 1) % 2**31}
+
+
+def _new_takes(
+    armature: Object, given: dict[str, Any], lines: list[Line], others: set[str]
+) -> "Task":
+    from ..jobs.choices import Choices
+    from ..jobs.new_takes import NewTakes
+
+    return NewTakes(armature, Choices.from_panel(armature, given), lines, others)
+
+
+def _redraw(context: bpy.types.Context, everything: bool) -> None:
     for area in (area for window in context.window_manager.windows for area in window.screen.areas):
         for region in area.regions:
             if everything or (area.type, region.type) == ("VIEW_3D", "UI"):
@@ -139,11 +151,8 @@ class Generate(Generating):
     bl_idname = "a2g.generate"
     bl_label = "Generate Gestures"
 
-    def tasks(self, context: Blender) -> list["Task"]:
-        from ..tasks import for_strips
-
-        order = self.order(settings.active_rig(context))
-        return for_strips(order, strips.scene_with_sound(context), [self.sound(context)])
+    def tasks(self, context: bpy.types.Context) -> list["Task"]:
+        return [_new_takes(active_rig(context), self.choices(), [self.line(context)], set())]
 
 
 class NewTake(Generating):
@@ -152,12 +161,10 @@ class NewTake(Generating):
     bl_idname = "a2g.new_take"
     bl_label = "New Take"
 
-    def tasks(self, context: Blender) -> list["Task"]:
-        from ..tasks import for_strips
-
-        return for_strips(
-            self.fresh_seed(context), strips.scene_with_sound(context), [self.sound(context)]
-        )
+    def tasks(self, context: bpy.types.Context) -> list["Task"]:
+        armature = active_rig(context)
+        given = _unused_seed(armature) | self.choices()
+        return [_new_takes(armature, given, [self.line(context)], set())]
 
 
 class GenerateSelected(Generating):
@@ -166,23 +173,22 @@ class GenerateSelected(Generating):
     bl_idname = "a2g.generate_selected"
     bl_label = "Generate Selected Strips"
 
-    def tasks(self, context: Blender) -> list["Task"]:
+    def tasks(self, context: bpy.types.Context) -> list["Task"]:
         from mdt_a2g import InputError
 
-        from ..tasks import for_strips
-
-        scene = strips.scene_with_sound(context)
-        selected = [strip for strip in strips.sound_strips(scene) if strip.select]
-        others = [
-            o for o in context.view_layer.objects.selected if o.type == "ARMATURE" and not o.library
-        ]
-        tasks: list[Task] = []
-        for armature in dict.fromkeys([settings.active_rig(context), *others]):
-            if sounds := [s for s in selected if armature.a2g.channel in (0, s.channel)]:
-                tasks += for_strips(replace(self.order(armature), placement="NLA"), scene, sounds)
-        if not tasks:
+        lines = [line for line in lines_in(strips.scene_with_sound(context)) if line.strip.select]
+        selected = context.view_layer.objects.selected
+        others = [thing for thing in selected if thing.type == "ARMATURE" and not thing.library]
+        cast = {
+            armature: own
+            for armature in [active_rig(context), *others]
+            if (own := [x for x in lines if character_of(armature).channel in (0, x.strip.channel)])
+        }
+        if not cast:
             raise InputError("No selected sound strip is on a selected character's channel")
-        return tasks
+        spoken = {line.identify() for own in cast.values() for line in own}
+        given = self.choices() | {"placement": "NLA"}
+        return [_new_takes(armature, given, own, spoken) for armature, own in cast.items()]
 
 
 class Regenerate(Generating):
@@ -194,14 +200,15 @@ class Regenerate(Generating):
     frame_start: IntProperty(description="The first frame to redo", **_ONCE)
     frame_end: IntProperty(description="The last frame to redo", **_ONCE)
 
-    def tasks(self, context: Blender) -> list["Task"]:
-        from ..tasks import Patch
+    def tasks(self, context: bpy.types.Context) -> list["Task"]:
+        from ..jobs.patch import Patch
 
-        panel = context.scene.a2g
+        panel = settings.scene_settings()
         span = {"frame_start": panel.range_start, "frame_end": panel.range_end}
         first, last = (span | self.given(*span)).values()
-        scene = strips.scene_with_sound(context)
-        return [Patch(self.fresh_seed(context), scene, self.sound(context), first, last)]
+        armature = active_rig(context)
+        given = _unused_seed(armature) | self.choices()
+        return [Patch(armature, given, self.line(context), (first, last))]
 
 
 class Cancel(bpy.types.Operator):

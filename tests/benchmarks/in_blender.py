@@ -36,7 +36,7 @@ class Layout:
 
 def measure():
     from rigs import add_rigify
-    from support import activate, add_character, add_sound, addon
+    from support import activate, add_character, add_sound, addon, line_of
 
     from mdt_a2g import Motion
 
@@ -52,7 +52,7 @@ def measure():
 
     fresh(60)
     report("first click to keys, 60 s", lambda: click(60))
-    report("click to keys, 60 s", lambda: click(60), 7)
+    report("click to keys again, 60 s", lambda: click(60), 7)
     report("click to reduced keys, 60 s", lambda: click(60, tolerance=0.5), 3)
     click(60)
     report(
@@ -61,11 +61,16 @@ def measure():
         3,
     )
 
-    panel = addon("panels").A2G_PT_gestures
+    panel = addon("ui.panels").A2G_PT_gestures
     drawn = SimpleNamespace(layout=Layout())
     for name in ("form", "_draw_speech", "_draw_button"):
         setattr(drawn, name, getattr(panel, name).__get__(drawn))
     report("the panel's Python", lambda: panel.draw(drawn, bpy.context), 200)
+
+    fresh(600)
+    click(600)
+    regenerate = bpy.ops.a2g.regenerate
+    report("regenerating 5 s of 600 s", lambda: regenerate(frame_start=9000, frame_end=9150))
 
     fresh(3)
     report("click to keys, 3 s", lambda: click(3), 9)
@@ -78,9 +83,17 @@ def measure():
     ):
         (strip,), _ = fresh(60)
         activate(rig := make())
-        order = addon("orders").Order.from_settings(rig, None, {})
-        line = addon("tasks").Line(order, bpy.context.scene, strip)
-        bake = lambda order=order, line=line: line.action(order.baker(), motion)  # noqa: E731
+        choices = addon("jobs.choices").Choices.from_panel(rig, {})
+        line = addon("jobs.speaking").Speaking.read(line_of(strip), choices, {}, {})
+
+        def bake(rig=rig, line=line):
+            baker, frames = (
+                addon("animation.baking").Baker.of(rig, "WHOLE", 0),
+                line.frames_of(motion),
+            )
+            curves = baker.curves(line.poses(baker, motion, frames), frames, [])
+            addon("animation.keys").new_action(rig, curves)
+
         report(f"mapping, retargeting and keying 60 s on {name}", bake, 7)
 
     fresh()

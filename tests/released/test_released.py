@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from mdt_a2g import Transcript, generate, load_model
+from mdt_a2g import generate, load_model
 from mdt_a2g.rigs.bone_map import BoneMap
 from mdt_a2g.training.checkpoints import read_checkpoint
 from mdt_a2g.training.data.prepared import read_index, read_take

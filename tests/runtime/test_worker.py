@@ -1,49 +1,50 @@
 import subprocess
 import sys
 import time
-from functools import partial
 
 import numpy as np
 import psutil
 import pytest
 
-from mdt_a2g import Transcript, generate
-from mdt_a2g.runtime.worker import Failure, Progress, Request, Worker
+from mdt_a2g import Options, Speech, Transcript
+from mdt_a2g.runtime.worker import Update
+from mdt_a2g.service import Request, Speak, new_worker
 
 
 @pytest.fixture
 def worker():
-    yield (started := Worker())
+    yield (started := new_worker())
     started.stop()
 
 
 def answer(worker, call):
     worker.submit(Request([call], None, "cpu"))
-    while isinstance(reply := worker.reply(wait=True), Progress):
+    while isinstance(reply := worker.reply(wait=True), Update):
         assert 0 <= reply.fraction <= 1
     return reply
 
 
 def test_it_stays_warm_through_results_notices_and_failures(worker, speech, motion):
     process = worker.start()
-    assert "no style" in answer(worker, partial(generate, speech, style="Operatic")).message
-    result = answer(worker, partial(generate, speech, Transcript.from_text("...")))
-    np.testing.assert_allclose(result.motions[0].rotations, motion.rotations, atol=1e-4)
+    assert "no style" in answer(worker, Speak(Options(style="Operatic"), speech)).message
+    result = answer(worker, Speak(Options(), speech, Transcript.from_text("...")))
+    np.testing.assert_allclose(result.performances[0].motion.rotations, motion.rotations, atol=1e-4)
     assert (result.notices, result.device_name) == (["The transcript has no words"], "CPU")
     assert worker.start() is process
 
 
 def test_a_dead_worker_is_reported_and_replaced(worker, speech):
-    assert isinstance(answer(worker, partial(sys.exit)), Failure)
-    assert len(answer(worker, partial(generate, speech)).motions) == 1
+    assert "stopped unexpectedly" in answer(worker, "not a request").message
+    assert "worker failed" in answer(worker, Speak(Options(), Speech(np.zeros(0)))).message
+    assert len(answer(worker, Speak(Options(), speech)).performances) == 1
 
 
 def test_it_does_not_outlive_a_parent_that_is_killed_in_mid_job(sample):
     script = """if True:
-        import functools, sys, time, mdt_a2g as a
-        from mdt_a2g.runtime.worker import Request, Worker
-        worker = Worker()
-        slow = functools.partial(a.generate, sys.argv[1], sampler=a.Sampler("ddpm"))
+        import sys, time, mdt_a2g as a
+        from mdt_a2g.service import Request, Speak, new_worker
+        worker = new_worker()
+        slow = Speak(a.Options(sampler=a.Sampler("ddpm")), a.Speech.load(sys.argv[1]))
         worker.submit(Request([slow], None, "cpu"))
         worker.reply(wait=True)
         print(worker.start().pid, flush=True)

@@ -151,7 +151,7 @@ def test_the_model_file_hears_what_training_heard(model, pretrained, speech):
 
 
 def test_a_paper_model_runs_in_blender_with_no_torch(model, blender):
-    blender("paper_model", A2G_MODEL=str(model))
+    blender("paper_model.PaperModel.test_it_is_offered_and_run", A2G_MODEL=str(model))
 
 
 def test_evaluate_prints_the_tables(prepared, model, script, tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 
 from mdt_a2g.arrays import floats
 from mdt_a2g.motion import skeleton
+from mdt_a2g.motion.arms import roll
 from mdt_a2g.motion.clearance import clear_arms
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.limbs import headroom, reach
@@ -120,7 +121,7 @@ class _Solver:
         unrolled = from_axes(lower, hinge) @ at_rest
         share = _FOREARM_ROLL_WITH_TWIST_BONES if twist_bones(self.anatomy, side) else _FOREARM_ROLL
         self.source[forearm] = unrolled @ about(
-            "X", share * _roll(unrolled, self.source[f"{side}Hand"])
+            "X", share * roll(unrolled, self.source[f"{side}Hand"])
         )
 
     def _carry(self) -> None:
@@ -186,16 +187,8 @@ class _Solver:
             aligned, elbow = self.anatomy.alignments[forearm], self.anatomy.joints[forearm]
             rolled = self.turns[forearm] @ aligned.T
             for bone, share in twist_bones(self.anatomy, side).items():
-                turn = rolled @ about("X", share * _roll(rolled, self.source[hand])) @ aligned
+                turn = rolled @ about("X", share * roll(rolled, self.source[hand])) @ aligned
                 self.twists[bone] = Rigid.taking(elbow, self.moves[forearm].of(elbow), turn)
-
-
-def _roll(forearm: np.ndarray, hand: np.ndarray) -> np.ndarray:
-    """(T,) how far the hand is turned about the forearm."""
-    wrist = inverse(forearm) @ hand
-    sine, cosine = wrist[:, 2, 1] - wrist[:, 1, 2], wrist[:, 1, 1] + wrist[:, 2, 2]
-    # In the rest pose the palm is down, so a wrist rolls much further back than forwards.
-    return (np.arctan2(sine, cosine) + 1.3 * np.pi) % (2 * np.pi) - 1.3 * np.pi
 
 
 def capture(anatomy: Anatomy, moves: Mapping[str, Rigid]) -> Motion:

@@ -9,6 +9,8 @@ import numpy as np
 
 from mdt_a2g.motion.rotations import inverse, rotate
 
+LinkKind = Literal["transform", "rotation", "location", "parent", "aim", "ik", "pole"]
+
 
 class Rigid(NamedTuple):
     """A move away from the rest pose: a point p goes to turn @ p + shift."""
@@ -35,7 +37,7 @@ STILL = Rigid(np.eye(3, dtype=np.float32)[None], np.zeros((1, 3), np.float32))
 class Link:
     """A constraint: how a bone depends on another that is not its parent."""
 
-    kind: Literal["transform", "rotation", "location", "parent", "aim", "ik", "pole"]
+    kind: LinkKind
     target: str
     influence: float = 1.0
     angle: float = 0.0  # of a pole, from the X axis of the chain's first bone towards its Z

@@ -12,7 +12,7 @@ from mdt_a2g.sampling.samplers import Sampler
 from mdt_a2g.sampling.schedule import Schedule
 from mdt_a2g.signals import ease
 
-FORMAT = 1
+FORMAT = 2  # 1 had no places among its conditions
 
 
 class Wobble(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,12 +40,23 @@ class LearnedGesture(Struct, frozen=True, forbid_unknown_fields=True):
         return ease(np.minimum(frame, frame[::-1]) / self.fade)
 
 
+class GestureSpace(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a raised wrist goes, in metres from the hips: outwards, up and forward."""
+
+    centre: tuple[float, float, float]
+    spread: tuple[float, float, float]  # standard deviations
+
+
 class Style(Struct, frozen=True):
     name: str
     description: str = ""
     # For a model with cues: evenly spaced quantiles of its strokes' top speeds, in m/s.
     stroke_speeds: list[float] = []
     lift: float = 1.0  # and the usual lift of the hand that strikes, from -1 (hanging) to 1
+    space: GestureSpace | None = None  # for a model that takes places
+    # The hand forms that its beats take, each with a weight. With none the network shapes them.
+    forms: dict[str, float] = {}
+    two_handed: float = 1.0  # multiplies the usual share of strokes with both hands
 
     @property
     def usual_speed(self) -> float:
@@ -61,7 +72,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     emotions: Annotated[list[str], Meta(min_length=1)]  # presets if it has cues, or else learned
     gestures: list[LearnedGesture]
     pose: PoseLayout
-    conditions: dict[str, int]  # the channels of "audio" and "text", or of "cues"
+    conditions: dict[str, int]  # the channels of "audio" and "text", or of "cues" and "places"
     mean: list[float]  # of the pose's channels, then the conditions'
     std: list[Annotated[float, Meta(gt=0)]]
     window: Annotated[int, Meta(ge=8, le=3000)]
@@ -74,10 +85,16 @@ class Manifest(Struct, frozen=True, kw_only=True):
             raise ValueError("its normalisation does not fit its channels")
         if self.has_cues and not all(style.stroke_speeds for style in self.styles):
             raise ValueError("a style has no stroke speeds")
+        if self.takes_places and not all(style.space for style in self.styles):
+            raise ValueError("a style has no gesture space")
 
     @property
     def has_cues(self) -> bool:
         return "cues" in self.conditions
+
+    @property
+    def takes_places(self) -> bool:
+        return "places" in self.conditions
 
     def check(self, style: str | None, emotion: str | None) -> None:
         self.style_number(style)

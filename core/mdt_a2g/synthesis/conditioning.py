@@ -48,7 +48,8 @@ def _by_cues(
     temper = Temper.over(canvas.frames, plan.options, plan.emotions, model.manifest)
     cues = cues_for(plan, canvas, temper, pinned, model.manifest)
     posture = posture_for(plan, canvas, temper, pinned, cues.occurrences)
-    return Conditions(cues.track(model.manifest.gestures), np.zeros(len(canvas), int), posture)
+    track = cues.track(model.manifest.gestures, model.manifest.takes_places)
+    return Conditions(track, np.zeros(len(canvas), int), posture)
 
 
 def _by_speech(

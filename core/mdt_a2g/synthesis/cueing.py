@@ -70,7 +70,15 @@ def cues_for(
     nods = _nod_speeds(plan, canvas, temper)
     talking = _HEAD.talking_speed * temper.vigour * blur(_talking(plan, canvas), 4)
     head = _HEAD.resting_speed * stirring + talking + 0.9 * nods
-    return Cues(wrists, lift, nods, head, _occurrences(plan, canvas, manifest))
+    return Cues(
+        wrists,
+        lift,
+        nods,
+        head,
+        np.zeros((len(canvas), 2, 3)),
+        0 * lift,
+        _occurrences(plan, canvas, manifest),
+    )
 
 
 def _talking(plan: Plan, canvas: Canvas) -> np.ndarray:

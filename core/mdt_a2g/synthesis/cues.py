@@ -10,13 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdt_a2g.motion import skeleton
+from mdt_a2g.motion.arms import MIRROR
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.runtime.manifest import LearnedGesture
 from mdt_a2g.signals import blur, peaks
 
 _BEAT_CHANNELS = 8  # the channels before those of the named gestures
-_RAISED = 0.13  # metres above the hips at which a wrist is half way between resting and raised
+RAISED = 0.13  # metres above the hips at which a wrist is half way between resting and raised
+_PLACE_CHANNELS = 8
+_PLACE_BLUR = 3.5  # frames: the place says where a hand goes, and the network how it gets there
+_USUAL_PLACE, _PLACE_SCALE = (0.2, 0.25, 0.2), 2.5
 _STROKE_FLOOR = 0.1  # m/s by which a speed peak must stand out
 
 
@@ -37,10 +41,12 @@ class Cues:
     lift: np.ndarray  # (T, 2) -1 for a hanging hand, 1 for a raised one, 0 to leave it open
     nod_speed: np.ndarray  # (T,) radians a second, positive when the face tips down
     head_speed: np.ndarray  # (T,) radians a second in any direction
+    places: np.ndarray  # (T, 2, 3) of the wrists, as `wrist_places` gives them
+    placed: np.ndarray  # (T, 2) 1 where the place is given, and 0 where it is left open
     occurrences: Sequence[Occurrence] = ()  # within the track
 
-    def track(self, gestures: Sequence[LearnedGesture]) -> np.ndarray:
-        """(T, track_width(gestures)) for a model that knows these gestures."""
+    def track(self, gestures: Sequence[LearnedGesture], with_places: bool) -> np.ndarray:
+        """(T, channels) for a model that knows these gestures; see `cue_channels`."""
         strokes = _bumps(self.wrist_speed.max(1), _STROKE_FLOOR)
         arms = np.column_stack([np.sqrt(blur(self.wrist_speed, 4)), strokes, self.lift])
         nods = _bumps(np.maximum(self.nod_speed, 0), 0.1)
@@ -55,11 +61,21 @@ class Cues:
             head[frames] *= 1 - weight[:, None]
             if gesture.moves == "body":
                 arms[frames] *= 1 - weight[:, None]
-        return np.concatenate([arms, head, named], axis=1, dtype=np.float32)
+        parts = [arms, head, named]
+        if with_places:
+            places = (blur(self.places, _PLACE_BLUR) - _USUAL_PLACE) * _PLACE_SCALE
+            parts += [(places * self.placed[..., None]).reshape(-1, 6), 0.5 * self.placed]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
-def track_width(gestures: Sequence[LearnedGesture]) -> int:
-    return _BEAT_CHANNELS + len(gestures)
+def cue_channels(gestures: Sequence[LearnedGesture], with_places: bool) -> dict[str, int]:
+    channels = {"cues": _BEAT_CHANNELS + len(gestures)}
+    return channels | {"places": _PLACE_CHANNELS} if with_places else channels
+
+
+def wrist_places(motion: Motion) -> np.ndarray:
+    """(T, 2, 3) metres from the hips, right then left: outwards, up and forward."""
+    return (motion.world(skeleton.both("Hand"))[1] - motion.root[:, None]) * MIRROR
 
 
 def _bumps(speed: np.ndarray, floor: float) -> np.ndarray:
@@ -75,14 +91,15 @@ def _velocity(track: np.ndarray) -> np.ndarray:
 
 
 def measure_cues(motion: Motion) -> Cues:
-    turns, places = motion.world([*skeleton.both("Hand"), skeleton.INDEX["Head"]])
-    wrists = places[:, :2] - motion.root[:, None]
-    gaze_velocity = _velocity(turns[:, 2, :, 2])
+    wrists = wrist_places(motion)
+    gaze_velocity = _velocity(motion.world([skeleton.INDEX["Head"]])[0][:, 0, :, 2])
     return Cues(
         wrist_speed=np.linalg.norm(_velocity(wrists), axis=-1),
-        lift=np.tanh((blur(wrists[..., 1], 4) - _RAISED) / 0.05),
+        lift=np.tanh((blur(wrists[..., 1], 4) - RAISED) / 0.05),
         nod_speed=-gaze_velocity[:, 1],
         head_speed=np.linalg.norm(gaze_velocity, axis=-1),
+        places=wrists,
+        placed=np.ones(wrists.shape[:2]),
     )
 
 

@@ -12,7 +12,7 @@ from mdt_a2g.errors import InputError
 from mdt_a2g.model.architecture import Architecture, Count, Share, SpeechFeatures
 from mdt_a2g.motion.pose_vectors import PoseLayout
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.runtime.manifest import LearnedGesture, Wobble
+from mdt_a2g.runtime.manifest import GestureSpace, LearnedGesture, Wobble
 from mdt_a2g.sampling.samplers import Sampler
 from mdt_a2g.sampling.schedule import Schedule
 
@@ -44,6 +44,11 @@ class Training(Section, frozen=True):
 class StyleSource(Section, frozen=True):
     description: str
     takes: list[str]  # glob patterns within the corpus, with no suffix
+    # With a space, only the takes' calm stretches are used, and their hands are moved into it.
+    space: GestureSpace | None = None
+    forms: dict[str, float] = {}  # these three go into the model file as they are
+    two_handed: float = 1.0
+    pace: float = 1.0  # multiplies the stroke speeds that are measured on the takes
 
 
 class GestureSource(Section, frozen=True):
@@ -65,6 +70,9 @@ class Montage(Section, frozen=True):
     styles: dict[str, StyleSource] = {}  # by default, one for each folder
     idle: list[str] = []
     gestures: dict[str, GestureSource] = {}
+    places: bool = False  # whether the network is also told where the wrists go
+    reaching: list[str] = []  # takes whose hands go anywhere, to teach the body to go along
+    fingers: list[str] = []  # takes that lend theirs; by default, the styles' own
 
     def known_gestures(self) -> list[LearnedGesture]:
         return [source.named(name) for name, source in self.gestures.items()]

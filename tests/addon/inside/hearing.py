@@ -11,21 +11,15 @@ from support import (
     compat,
     degrees_apart,
     keys_of,
+    line_of,
     short_line,
     strips,
+    trim,
     world_poses,
     write_wav,
 )
 
 RATE = 44_100
-
-
-def trim(strip, start, stop):
-    names = ("right_handle", "left_handle") if hasattr(strip, "left_handle") else ()
-    for name, frame in zip(
-        names or ("frame_final_end", "frame_final_start"), (stop, start), strict=True
-    ):
-        setattr(strip, name, frame)
 
 
 class Hearing(SceneTest):
@@ -37,7 +31,7 @@ class Hearing(SceneTest):
         return add_sound(write_wav(self.folder / "beeps.wav", samples, RATE), frame)
 
     def assert_beeps_at(self, strip, expected, within=0.003):
-        samples = addon("mixdown").speech_of(bpy.context.scene, strip).samples
+        samples = addon("scene.mixdown").speech_of(bpy.context.scene, strip).samples
         loud = np.flatnonzero(abs(samples) > 0.05)
         onsets = loud[np.diff(loud, prepend=-8000) > 4000] / 16_000
         np.testing.assert_allclose(onsets, expected, atol=within)
@@ -74,7 +68,7 @@ class Hearing(SceneTest):
         self.assertAlmostEqual(compat.strip_span(strip)[1], 121, delta=1)
         self.assert_beeps_at(strip, [1, 4], within=0.045)
         (path := self.folder / "words.srt").write_text("1\n00:00:03,000 --> 00:00:04,000\nvoice\n")
-        read = addon("transcripts").transcript_of(bpy.context.scene, strip, "FILE", str(path))
+        read = addon("scene.transcripts").transcript_of(line_of(strip), "FILE", str(path))
         self.assertIsNone(read.passages[0].span)  # to be aligned anew
 
     def test_a_strip_inside_a_meta_strip(self):
@@ -103,7 +97,7 @@ class Hearing(SceneTest):
         trim(strip, 148, 300)
         path = self.folder / "words.srt"
         path.write_text("1\n00:00:03,000 --> 00:00:04,000\nvoice\n")
-        read = addon("transcripts").transcript_of(bpy.context.scene, strip, "FILE", str(path))
+        read = addon("scene.transcripts").transcript_of(line_of(strip), "FILE", str(path))
         np.testing.assert_allclose(read.passages[0].span, (1, 2))
 
     def test_text_strips_direct_the_line(self):

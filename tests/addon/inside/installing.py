@@ -21,7 +21,7 @@ class Installing(SceneTest):
         self.assertIn(('pose.bones["LeftHandIndex2"].rotation_quaternion', 0), keys)
         wrist = world_poses(rig, range(1, 400, 10), ["RightHand"])["RightHand"][:, :3, 3]
         self.assertGreater(np.ptp(wrist[:, 2]), 0.15)
-        status = addon("session").status
+        status = addon("jobs.session").status
         self.assertRegex(status.summary, "on the [CG]PU")
         self.assertEqual(status.notices, [])
 
@@ -41,7 +41,7 @@ class Installing(SceneTest):
     def test_everything_has_a_tooltip(self):
         for name in dir(bpy.ops.a2g):
             self.assertTrue(getattr(bpy.ops.a2g, name).get_rna_type().description, name)
-        panels = Path(addon("panels").__file__).read_text()
+        panels = Path(addon("ui.panels").__file__).read_text()
         for group in (bpy.context.scene.a2g, add_character().a2g):
             for field in group.bl_rna.properties:
                 if f', "{field.identifier}"' in panels:
@@ -51,7 +51,7 @@ class Installing(SceneTest):
         add_character()
         add_sound()
         bpy.ops.a2g.generate()
-        worker = addon("session").worker().start()
+        worker = addon("jobs.session").worker().start()
         install = bpy.ops.extensions.package_install_files
         install(filepath=ZIP, repo="user_default", enable_on_install=True)
         self.assertIsNotNone(worker.poll())

@@ -5,8 +5,7 @@ from unittest import mock
 
 import bpy
 import numpy as np
-from run import ADDON
-from support import SceneTest, activate, add_character, add_sound, addon, short_line, write_wav
+from support import SceneTest, activate, add_character, add_sound, short_line, write_wav
 
 
 class BadInput(SceneTest):
@@ -70,49 +69,3 @@ class BadInput(SceneTest):
         add_sound()
         bpy.ops.object.armature_add()
         self.assert_refused("not a humanoid")
-
-
-class DuringAJob(SceneTest):
-    """The modal operator's own steps, with the mishap between its start and its next tick."""
-
-    def setUp(self):
-        super().setUp()
-        self.rig, strip = add_character(), add_sound()
-        order = addon("orders").Order.from_settings(self.rig, None, {"sampler": "scaling-aware"})
-        tasks = addon("tasks").for_strips(order, bpy.context.scene, [strip])
-        self.job = addon("jobs").Job(lambda: tasks, "cpu")
-        self.worker = addon("session").worker().start()
-
-    def tearDown(self):
-        addon("session").stop_worker()
-
-    def test_a_second_click_is_refused(self):
-        self.assert_refused("being generated")
-
-    def test_the_rig_is_renamed_and_put_in_edit_mode(self):
-        self.rig.name = "Anna"
-        bpy.ops.object.mode_set(mode="EDIT")
-        self.job.advance(wait=True)
-        self.assertEqual(self.rig.animation_data.action.name, "Anna hello 0")
-
-    def test_the_rig_is_deleted(self):
-        bpy.data.objects.remove(self.rig)
-        self.assertRaisesRegex(ValueError, "no longer in this scene", self.job.advance, wait=True)
-        self.assertEqual(bpy.data.actions.keys(), [])
-
-    def test_the_worker_is_killed(self):
-        self.worker.kill()
-        self.assertRaisesRegex(ValueError, "worker stopped", self.job.advance, wait=True)
-        self.assertEqual(bpy.data.actions.keys(), [])
-        self.assertEqual(bpy.ops.a2g.generate(), {"FINISHED"})
-
-    def test_another_file_is_loaded(self):
-        self.reload()
-        self.assertIsNotNone(self.worker.poll())
-        self.assertEqual(bpy.ops.a2g.generate(), {"FINISHED"})
-
-    def test_the_addon_is_disabled(self):
-        bpy.ops.preferences.addon_disable(module=ADDON)
-        self.assertIsNotNone(self.worker.poll())
-        bpy.ops.preferences.addon_enable(module=ADDON)
-        self.assertEqual(bpy.ops.a2g.generate(), {"FINISHED"})

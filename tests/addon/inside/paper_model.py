@@ -8,10 +8,12 @@ from support import SAMPLE, SceneTest, add_character, add_sound, addon
 class PaperModel(SceneTest):
     def test_it_is_offered_and_run(self):
         self.assertIsNone(importlib.util.find_spec("torch"))
-        addon("preferences").preferences().model = os.environ["A2G_MODEL"]
+        addon("scene.preferences").preferences().model = os.environ["A2G_MODEL"]
         rig = add_character()
         add_sound()
         rig.a2g.style, rig.a2g.emotion = "scott", "happy"
         bpy.ops.a2g.generate(transcript=str(SAMPLE.with_suffix(".txt")))
         self.assertEqual(rig.animation_data.action.frame_range[:], (1, 452))
-        self.assertEqual(addon("session").status.notices, ["This model cannot perform [shrug]"])
+        self.assertEqual(
+            addon("jobs.session").status.notices, ["This model cannot perform [shrug]"]
+        )

@@ -50,7 +50,7 @@ def add_rigify(generated):
 
 def joints(rig, frames=FRAMES, bones=None):
     """{role: (frames, 3)} in the figure's own axes, scaled to the mannequin's legs."""
-    anatomy = addon("armatures").read_anatomy(rig)
+    anatomy = addon("scene.armatures").read_anatomy(rig)
     bones = bones or anatomy.bones
     poses = world_poses(rig, frames, list(bones.values()))
     to_armature = np.linalg.inv(rig.matrix_world)
@@ -189,9 +189,9 @@ class Retargeting(SceneTest):
         bpy.ops.a2g.load_bone_map(filepath=preset)
         self.reload()
         rig = bpy.context.view_layer.objects.active
-        self.assertEqual(addon("armatures").read_anatomy(rig).bones["Head"], "Neck1")
+        self.assertEqual(addon("scene.armatures").read_anatomy(rig).bones["Head"], "Neck1")
         bpy.ops.a2g.find_bones()
-        self.assertEqual(addon("armatures").read_anatomy(rig).bones["Head"], "Head")
+        self.assertEqual(addon("scene.armatures").read_anatomy(rig).bones["Head"], "Head")
 
     def test_animals_are_refused(self):
         add_sound()
@@ -218,7 +218,7 @@ class Retargeting(SceneTest):
         for path in sorted((SHARED / "rigs").iterdir()):
             with self.subTest(path.name):
                 self.setUp()
-                rig = addon("armatures").read_rig(load_rig(path, self.folder))
+                rig = addon("scene.armatures").read_rig(load_rig(path, self.folder))
                 named, shaped = bone_map.find_bones(rig), shape.by_shape(rig)
                 limbs = {*roles.REQUIRED, *roles.PARTS["fingers"]} & named.bones.keys()
                 if "wrist.l" in rig.bones:  # it has a wrist and a hand, and either will do

@@ -1,5 +1,6 @@
-"""Runs test modules inside the bpy module, which has no pytest: run.py ZIP [MODULE...]"""
+"""Runs test modules inside the bpy module, which has no pytest: run.py ZIP MODULE [REPORT]"""
 
+import json
 import os
 import sys
 import unittest
@@ -19,9 +20,29 @@ def enable(zip_path):
     assert ADDON in bpy.context.preferences.addons, "the zip did not install"
 
 
+def flattened(tests):
+    return [x for part in tests for x in flattened(part)] if hasattr(tests, "addTest") else [tests]
+
+
+def outcomes(tests):
+    """By test: "passed", "skipped" or "failed", and why."""
+    names = [test.id() for test in flattened(tests)]
+    result = unittest.TextTestRunner(verbosity=2).run(tests)
+    found = dict.fromkeys(names, ("passed", ""))
+    for outcome, cases in (
+        ("skipped", result.skipped),
+        ("failed", result.failures + result.errors),
+    ):
+        for case, why in cases:
+            name = getattr(case, "test_case", case).id()
+            found[name] = outcome, f"{found.get(name, ('', ''))[1]}{case}\n{why}"
+    return found
+
+
 if __name__ == "__main__":
     enable(sys.argv[1])
-    tests = unittest.defaultTestLoader.loadTestsFromNames(sys.argv[2:])
-    passed = unittest.TextTestRunner(verbosity=2).run(tests).wasSuccessful()
+    found = outcomes(unittest.defaultTestLoader.loadTestsFromName(sys.argv[2]))
+    for report in sys.argv[3:]:
+        Path(report).write_text(json.dumps(found))
     sys.stdout.flush()
-    os._exit(not passed)  # the module can hang or crash on its way out
+    os._exit(0)  # the module can hang or crash on its way out

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from mathutils import Quaternion
 from run import ADDON
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -21,7 +22,7 @@ def addon(module):
     return importlib.import_module(f"{ADDON}.{module}")
 
 
-compat, strips = addon("compat"), addon("strips")
+compat, strips = addon("compat"), addon("scene.strips")
 
 
 class SceneTest(unittest.TestCase):
@@ -69,6 +70,39 @@ def add_sound(path=SAMPLE, frame=1):
     return strips.add_strip(bpy.context.scene, Path(path), frame)
 
 
+def trim(strip, start, stop):
+    names = ("right_handle", "left_handle") if hasattr(strip, "left_handle") else ()
+    for name, frame in zip(
+        names or ("frame_final_end", "frame_final_start"), (stop, start), strict=True
+    ):
+        setattr(strip, name, frame)
+
+
+def line_of(strip):
+    return addon("scene.lines").Line(strip.id_data, strip)
+
+
+def sound_named(name):
+    return compat.all_strips(bpy.context.scene)[name]
+
+
+def key_pose(rig, frame, **turns):
+    """Turns each bone about its X axis, and keys it."""
+    for name, angle in turns.items():
+        rig.pose.bones[name].rotation_quaternion = Quaternion((1, 0, 0), angle)
+        rig.pose.bones[name].keyframe_insert("rotation_quaternion", frame=frame)
+
+
+def push_down(rig, name, blend_type="REPLACE", extrapolation="HOLD"):
+    """As the NLA editor's button does."""
+    data = rig.animation_data
+    track, action = data.nla_tracks.new(), data.action
+    track.name = name
+    strip = track.strips.new(action.name, int(action.frame_range[0]), action)
+    strip.blend_type, strip.extrapolation, data.action = blend_type, extrapolation, None
+    return strip
+
+
 def add_character():
     bpy.ops.a2g.add_character()
     return bpy.context.view_layer.objects.active
@@ -78,6 +112,13 @@ def activate(*things):
     for thing in bpy.context.view_layer.objects:
         thing.select_set(thing in things)
     bpy.context.view_layer.objects.active = things[0]
+
+
+def add_skeleton():
+    """A character with no mesh, which is quicker to evaluate."""
+    rig = add_character()
+    bpy.data.objects.remove(rig.children[0])
+    return rig
 
 
 def keys_of(action):

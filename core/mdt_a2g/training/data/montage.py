@@ -27,6 +27,7 @@ _LIMBS = [
     [j for j in skeleton.UPPER_BODY if skeleton.NAMES[j].startswith(side)]
     for side in skeleton.SIDES
 ]
+_REACHING_SHARE = 0.2
 _MARGIN = 26  # frames: the longest cross-fade
 
 
@@ -60,7 +61,7 @@ class Footage:
         like: np.ndarray | None = None,
         tries: int = 1,
     ) -> Motion:
-        """The one of `tries` random stretches that starts most `like` a frame; it may be short."""
+        """The one of `tries` random stretches that starts most `like` a frame."""
         lengths = np.array([len(take) for take in self.takes])
         takes = random.choice(len(lengths), tries, p=lengths / lengths.sum())
         starts = random.integers(np.maximum(lengths[takes] - frames, 1))
@@ -68,13 +69,18 @@ class Footage:
         features = np.array([self._likeness[t][m] for t, m in zip(takes, middles, strict=True)])
         best = 0 if like is None else np.linalg.norm(features - like, axis=1).argmin()
         stretch = self.takes[takes[best]][starts[best] :]
-        return stretch[np.minimum(np.arange(frames), len(stretch) - 1)]
+        # One that is too short plays backwards from its end, where a freeze would teach stillness.
+        last = max(len(stretch) - 1, 1)
+        return stretch[
+            np.minimum(last - abs(np.arange(frames) % (2 * last) - last), len(stretch) - 1)
+        ]
 
 
 @dataclass(frozen=True)
 class Sources:
     talk: Footage
     idle: Footage
+    reaching: Footage
     fingers: Footage  # lent to talk that was captured with none
     gestures: list[tuple[LearnedGesture, Motion]]
 
@@ -88,7 +94,9 @@ def compose_take(sources: Sources, random: np.random.Generator) -> tuple[Motion,
         if rests:
             following = sources.idle.cut(int(random.integers(3 * FPS, 7 * FPS)), random)
         else:
-            following = _talk(sources, random, tail, tries=random.choice([2, 10, 40]))
+            reaches = bool(sources.reaching) and random.random() < _REACHING_SHARE
+            source = replace(sources, talk=sources.reaching) if reaches else sources
+            following = _talk(source, random, tail, tries=random.choice([2, 10, 40]))
         distance = np.linalg.norm(_likeness(following[:_MARGIN])[_MARGIN // 3] - tail)
         fade = int(np.clip(10 + 24 * distance * random.uniform(0.7, 1.3), 12, _MARGIN))
         joint = _blended(parts[-1][-fade:], following[:fade], ease(np.linspace(0, 1, fade)), _ALL)
@@ -168,8 +176,12 @@ def _loosened(cues: Cues, random: np.random.Generator) -> Cues:
         noise = blur(random.normal(size=(frames, columns)), sigma)
         return noise / noise.std()
 
+    # Places are mostly given for a raised hand alone.
+    placed = ((cues.lift > -0.8) | (drift(2, 30) > 0.7)) & (drift(2, 30) > -1.2)
     return replace(
         cues,
+        places=cues.places + 0.008 * drift(6, 10).reshape(-1, 2, 3),
+        placed=blur(placed, 3),
         wrist_speed=cues.wrist_speed * np.exp(0.15 * drift(2, 8)),
         lift=cues.lift * blur(drift(1, 30) > -0.3, 3),
         head_speed=cues.head_speed * np.exp(0.15 * drift(1, 8)[:, 0]),

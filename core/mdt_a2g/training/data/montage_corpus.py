@@ -11,15 +11,18 @@ from tqdm import tqdm
 from mdt_a2g.errors import InputError
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.runtime.manifest import Style
-from mdt_a2g.synthesis.cues import measure_cues, measure_strokes, track_width
+from mdt_a2g.runtime.manifest import GestureSpace, Style
+from mdt_a2g.synthesis.cues import cue_channels, measure_cues, measure_strokes
 from mdt_a2g.training.data import prepared
 from mdt_a2g.training.data.montage import TAKE_FRAMES, Footage, Sources, compose_take, has_fingers
 from mdt_a2g.training.data.prepared import Index, Take, process_pool
+from mdt_a2g.training.data.shaping import measure_space, reshaped, upright_stretches
 from mdt_a2g.training.data.standing import stand
 from mdt_a2g.training.recipe import Data, Montage, StyleSource
 
 _TAKES_PER_JOB = 10
+_CALM_LEAN, _REACHING_LEAN = 13, 20  # degrees from upright
+_LOW_HANDS = GestureSpace((0.22, 0.1, 0.12), (0.04, 0.03, 0.04))
 
 
 def prepare_montage(
@@ -39,8 +42,10 @@ def prepare_montage(
     def standing(patterns: list[str]) -> list[Motion]:
         return [stand(take) for take in _matching(captured, patterns)]
 
-    talk = {name: standing(style.takes) for name, style in styles.items()}
-    fingers = Footage([take for takes in talk.values() for take in takes if has_fingers(take)])
+    talk = {name: _in_style(standing(style.takes), style) for name, style in styles.items()}
+    lenders = standing(montage.fingers) or [take for takes in talk.values() for take in takes]
+    fingers = Footage([take for take in lenders if has_fingers(take)])
+    reaching = Footage(_stretches(standing(montage.reaching), _REACHING_LEAN, is_calm=False))
     idle = Footage(standing(montage.idle))
     gestures = list(zip(montage.known_gestures(), _gesture_clips(captured, montage), strict=True))
 
@@ -48,7 +53,8 @@ def prepare_montage(
     with process_pool(processes) as pool:
         jobs = []
         for number, (style, footage) in enumerate(talk.items()):
-            compose = partial(_compose, Sources(Footage(footage), idle, fingers, gestures), data)
+            sources = Sources(Footage(footage), idle, reaching, fingers, gestures)
+            compose = partial(_compose, sources, data)
             for first in range(0, montage.takes_per_style, _TAKES_PER_JOB):
                 copies = range(montage.takes_per_style)[first : first + _TAKES_PER_JOB]
                 seeds = {f"{number}/{copy}": (number, copy) for copy in copies}
@@ -61,11 +67,25 @@ def prepare_montage(
             job.result()
 
     described = [_described(name, styles[name], talk[name]) for name in styles]
-    conditions = {"cues": track_width(montage.known_gestures())}
+    conditions = cue_channels(montage.known_gestures(), montage.places)
     mean, std = prepared.normalisation(output, takes, data)
     # Cues are of order 1 as they are, and 0 has a meaning in them.
-    mean[data.pose.width :], std[data.pose.width :] = ([x] * conditions["cues"] for x in (0.0, 0.3))
+    mean[data.pose.width :] = [0.0] * sum(conditions.values())
+    std[data.pose.width :] = [0.3] * sum(conditions.values())
     return Index(data, "", conditions, described, ["neutral"], mean, std, takes + tests, {})
+
+
+def _stretches(takes: list[Motion], lean: float, is_calm: bool) -> list[Motion]:
+    return [part for take in takes for part in upright_stretches(take, lean, is_calm)]
+
+
+def _in_style(takes: list[Motion], style: StyleSource) -> list[Motion]:
+    if style.space is None:
+        return takes
+    calm = _stretches(takes, _CALM_LEAN, is_calm=True)
+    if not calm or (found := measure_space(calm)) is None:
+        raise InputError(f"The takes {', '.join(style.takes)} have no calm gestures to reshape")
+    return [reshaped(take, found, style.space) for take in calm]
 
 
 def _style_per_folder(captured: Mapping[str, Motion]) -> dict[str, StyleSource]:
@@ -96,9 +116,10 @@ def _gesture_clips(captured: Mapping[str, Motion], montage: Montage) -> list[Mot
 
 
 def _compose(sources: Sources, data: Data, seeds: dict[str, tuple[int, int]], output: Path) -> None:
+    assert data.montage is not None
     for name, seed in seeds.items():
         motion, cues = compose_take(sources, np.random.default_rng(seed))
-        track = cues.track([gesture for gesture, _ in sources.gestures])
+        track = cues.track([gesture for gesture, _ in sources.gestures], data.montage.places)
         prepared.write_take(output, name, np.hstack([data.pose.encode(motion), track]))
 
 
@@ -106,5 +127,7 @@ def _described(name: str, source: StyleSource, takes: list[Motion]) -> Style:
     speeds, lifts = np.concatenate([measure_strokes(measure_cues(take)) for take in takes]).T
     if not len(speeds):
         raise InputError(f"The hands never move in the takes of the style {name}")
-    quantiles = np.quantile(speeds, np.linspace(0.1, 0.9, 9)).round(3).tolist()
-    return Style(name, source.description, quantiles, round(float(np.median(lifts)), 2))
+    quantiles = np.quantile(speeds * source.pace, np.linspace(0.1, 0.9, 9)).round(3).tolist()
+    lift = round(float(np.median(lifts)), 2)
+    space = source.space or measure_space(takes) or _LOW_HANDS
+    return Style(name, source.description, quantiles, lift, space, source.forms, source.two_handed)

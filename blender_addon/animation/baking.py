@@ -1,0 +1,120 @@
+"""From a Motion to the curves of one armature."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from mdt_a2g import InputError, Motion
+from mdt_a2g.rigs import curves, roles
+from mdt_a2g.rigs.controls import Controls
+from mdt_a2g.rigs.curves import Curves
+from mdt_a2g.rigs.rig import BonePose, Rigid
+from mdt_a2g.rigs.roles import Part
+
+from ..scene import armatures, strips
+from . import channels, keys, layers, nla
+from .body import Body
+from .placement import Room
+
+PARTS: dict[str, tuple[Part, ...]] = {
+    "WHOLE": tuple(roles.PARTS),
+    "UPPER": ("trunk", "head", "arms", "fingers"),
+    "ARMS": ("arms", "fingers"),
+    "HEAD": ("head",),
+    "FINGERS": ("fingers",),
+}
+_EASE_SECONDS = 0.5  # into and out of a fixed pose
+_LEG_PRECISION = 0.1  # of the tolerance: small errors at the hip are large at the foot
+
+FixedPoses = Mapping[int, Mapping[str, BonePose]]  # by frame, then by bone
+
+
+@dataclass(frozen=True)
+class Baker:
+    armature: Object
+    controls: Controls
+    tolerance: float  # degrees; 0 keeps a key on every frame
+
+    @classmethod
+    def of(cls, armature: Object, body_part: str, tolerance: float) -> Self:
+        controls = Controls(armatures.read_anatomy(armature), PARTS[body_part])
+        if not controls.keyed:
+            raise InputError(f"{armature.name!r} has no bones for its {body_part.lower()}")
+        return cls(armature, controls, tolerance)
+
+    @cached_property
+    def body(self) -> Body:
+        return Body(self.armature, self.controls.anatomy)
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return channels.posing_paths(self.armature, self.controls.keyed)
+
+    def poses(self, motion: Motion, frames: np.ndarray, fixed: FixedPoses) -> dict[str, BonePose]:
+        """`motion` has one pose for each of the scene's `frames`."""
+        poses = self.controls.poses(motion, self._underlying(frames))
+        reach = _EASE_SECONDS * strips.frame_rate(bpy.context.scene)
+        places = {int(np.searchsorted(frames, frame)): bones for frame, bones in fixed.items()}
+        return {
+            name: curves.through(
+                pose, {p: bones[name] for p, bones in places.items() if name in bones}, reach
+            )
+            for name, pose in poses.items()
+        }
+
+    def eased(
+        self, poses: dict[str, BonePose], frames: np.ndarray, room: Room, ends: list[int]
+    ) -> dict[str, BonePose]:
+        """At these ends the poses blend with what plays beneath them, as an NLA strip would."""
+        reach = max(min(nla.blend_frames(), len(frames) // 3), 1)
+        fixed = {
+            int(end - frames[0]): channels.as_poses(
+                self.armature, poses, layers.values_at(room.beneath, end)
+            )
+            for end in ends
+            if room.has_ground_at(end)
+        }
+        return {
+            name: curves.through(pose, {place: at[name] for place, at in fixed.items()}, reach)
+            for name, pose in poses.items()
+        }
+
+    def curves(
+        self, poses: Mapping[str, BonePose], frames: np.ndarray, exact: list[int]
+    ) -> Iterator[Curves]:
+        """The frames in `exact` keep their keys when others are dropped."""
+        anatomy = self.controls.anatomy
+        legs = {None, *(anatomy.bones.get(role) for role in roles.PARTS["legs"])}
+        kept = np.searchsorted(frames, exact).tolist()
+        for name, pose in poses.items():
+            bone = self.armature.pose.bones[name]
+            precision = _LEG_PRECISION if self.controls.leaders.get(name) in legs else 1
+            tolerance = np.radians(self.tolerance) * precision
+            path = curves.rotation_path(bone.rotation_mode)
+            values = curves.rotation_channels(pose.rotation, bone.rotation_mode)
+            unit = 0.5 if path == "rotation_quaternion" else 0.7
+            yield curves.to_curves(name, path, frames, values, unit, tolerance, kept)
+            # A bone that stays on its joint needs no location, unless it has been moved off it.
+            unit = 0.5 * anatomy.scale
+            is_moved = (
+                np.abs(pose.location).max() > 1e-4 * unit or bone.location.length > 1e-4 * unit
+            )
+            if is_moved and not bone.bone.use_connect:
+                yield curves.to_curves(
+                    name, "location", frames, pose.location, unit, tolerance, kept
+                )
+
+    def _underlying(self, frames: np.ndarray) -> dict[str, Rigid]:
+        """IK handles do not hang from the body, so they must be told where a walk takes it."""
+        if not (names := self.controls.underlying_bones):
+            return {}
+        paths = channels.posing_paths(self.armature, names)
+        stack = layers.layers_of(self.armature)
+        if any(keys.varies(curve) for layer in stack for curve in layer.curves_on(paths)):
+            return armatures.moves_at(self.armature, names, frames.tolist())
+        return armatures.present_moves(self.armature, names)

@@ -1,0 +1,34 @@
+"""Going back to an earlier take, and deleting one."""
+
+from bpy.types import Object
+
+from ..scene import armatures
+from ..scene.character import Take
+from ..scene.lines import lines_by_identity
+from . import following, layers, placement, takes
+from .body import Body
+
+
+def use(armature: Object, take: Take, as_active: bool) -> None:
+    layers.check_visible(armature)
+    body = Body(armature, armatures.read_anatomy(armature))
+    placement.prepare(body, [])
+    if lines := lines_by_identity().get(take.line_identity):
+        following.move(armature, take, lines[0].origin)
+    span = takes.span_of(take)
+    room = placement.make_room(armature, take.line_identity, span, placement.paths_of(take))
+    # An active action can neither blend nor be cropped.
+    joins_up = take.is_eased or room.was_holding or not any(map(room.has_ground_at, span))
+    fits = joins_up and not takes.is_cropped(take) and placement.can_be_active(armature, room)
+    placement.play(armature, take, room, as_active=as_active and fits, holding=room.was_holding)
+    armature.update_tag(refresh={"TIME"})
+
+
+def delete(armature: Object, take: Take) -> None:
+    """If it is playing, nothing takes its place."""
+    if take.is_current:
+        placement.prepare(Body(armature, armatures.read_anatomy(armature)), [])
+        placement.withdraw(armature, take)
+    take.action.use_fake_user = False
+    takes.forget(armature, take)
+    armature.update_tag(refresh={"TIME"})

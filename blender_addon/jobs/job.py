@@ -1,0 +1,69 @@
+"""A job: tasks that go to the worker together, and change the scene together or not at all."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Protocol
+
+import bpy
+
+from mdt_a2g import InputError
+from mdt_a2g.errors import collected_notices
+from mdt_a2g.runtime.model import Device
+from mdt_a2g.runtime.worker import Failure, Update
+from mdt_a2g.service import Part, Performance, Request, Result
+
+from ..animation import upkeep
+from . import session
+from .session import status
+
+
+class Task(Protocol):
+    """It holds no Blender data, which an undo may free while the worker runs."""
+
+    model: str | None
+    parts: list[Part]
+
+    def bake(self, performances: Sequence[Performance]) -> Callable[[], None]:
+        """Does all that may fail, and changes nothing. What it returns changes the scene."""
+
+
+def collect(wait: bool) -> Result | None:
+    """The worker's result if it has one; meanwhile its progress goes to the panel."""
+    while isinstance(reply := session.worker().reply(wait), Update):
+        status.stage, status.fraction = reply.stage, reply.fraction
+    if reply:
+        status.job = None
+    if isinstance(reply, Failure):
+        raise InputError(reply.message)
+    return reply
+
+
+class Job:
+    def __init__(self, read_tasks: Callable[[], Sequence[Task]], device: Device) -> None:
+        self._began = time.perf_counter()
+        session.worker().start()
+        with upkeep.paused(), collected_notices() as self._notices:
+            self._tasks = read_tasks()
+        parts = [part for task in self._tasks for part in task.parts]
+        session.worker().submit(Request(parts, self._tasks[0].model, device))
+        status.job, status.stage, status.fraction = self, "Starting", 0
+
+    def advance(self, wait: bool) -> bool:
+        """Whether it is done. Raises InputError if it failed."""
+        if result := collect(wait):
+            self._finish(result)
+        return result is not None
+
+    def _finish(self, result: Result) -> None:
+        performances = iter(result.performances)
+        upkeep.catch_up()
+        with upkeep.paused(), collected_notices() as notices:
+            changes = [t.bake(list(islice(performances, len(t.parts)))) for t in self._tasks]
+            for change in changes:
+                change()
+            upkeep.catch_up()  # a sound may have moved meanwhile
+            bpy.context.view_layer.update()
+        status.notices = list(dict.fromkeys([*self._notices, *result.notices, *notices]))
+        seconds = time.perf_counter() - self._began
+        status.summary = f"Done in {seconds:.1f} s on the {result.device_name}"

@@ -1,0 +1,131 @@
+"""The task behind Generate Gestures: one character's new takes, and its idle if it needs one."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from mdt_a2g import Plan
+from mdt_a2g.errors import notify
+from mdt_a2g.rigs.rig import BonePose
+from mdt_a2g.service import Part, Performance
+
+from ..animation import idle, keys, layers, nla, placement, takes
+from ..animation.baking import Baker
+from ..scene import marks
+from ..scene.character import character_of
+from ..scene.lines import Line
+from .choices import Choices
+from .idling import Idling
+from .speaking import Speaking, find_character
+
+
+class NewTakes:
+    def __init__(
+        self,
+        armature: Object,
+        choices: Choices,
+        lines: Sequence[Line],
+        others: Collection[str] = (),
+    ) -> None:
+        """Each line gets the next seed. `others` are the lines that this job gives to others."""
+        baker = Baker.of(armature, choices.body, choices.tolerance)  # refuses a bad rig at once
+        layers.check_visible(armature)
+        self._character, self.model = armature.session_uid, choices.model
+        self._choices = replace(choices, placement="NLA") if len(lines) > 1 else choices
+        self._lines = []
+        for number, line in enumerate(lines):
+            seeded = choices.changed({"seed": (choices.options.seed + number) % 2**31})
+            marked = marks.marks_between(armature, line.span[0], line.span[1] + 1)
+            self._lines.append(Speaking.read(line, seeded, marked, {}))
+            _report_if_out_of_range(line)
+        spoken = {line.identity for line in self._lines}
+        needs_idle = choices.idle and not self._is_alone(armature)
+        self._idling = Idling(baker, choices, spoken, others) if needs_idle else None
+        self.parts: list[Part] = [line.part for line in self._lines]
+        self.parts += self._idling.parts if self._idling else []
+
+    def _is_alone(self, armature: Object) -> bool:
+        playing = {t.line_identity for t in takes.all_takes(armature) if t.is_current and t.line}
+        is_only_line = playing <= {self._lines[0].identity}
+        return (
+            self._choices.placement == "ACTION" and is_only_line and not idle.is_playing(armature)
+        )
+
+    def bake(self, performances: Sequence[Performance]) -> Callable[[], None]:
+        armature = find_character(self._character)
+        layers.check_visible(armature)
+        baker = Baker.of(armature, self._choices.body, self._choices.tolerance)
+        baked = []
+        for line, performance in zip(self._lines, performances, strict=False):
+            frames = line.frames_of(performance.motion)
+            poses = line.poses(baker, performance.motion, frames)
+            baked.append((line, frames, poses, performance.plan))
+        idles = performances[len(self._lines) :]
+        place_idle = self._idling.bake(baker, idles) if self._idling else None
+
+        def place() -> None:
+            placement.prepare(baker.body, baker.controls.keyed)
+            if place_idle:
+                place_idle()
+            for line, frames, poses, plan in baked:
+                self._place(baker, line, frames, poses, plan)
+            armature.update_tag(refresh={"TIME"})
+
+        return place
+
+    def _place(
+        self,
+        baker: Baker,
+        line: Speaking,
+        frames: np.ndarray,
+        poses: dict[str, BonePose],
+        plan: Plan,
+    ) -> None:
+        armature, span = baker.armature, (int(frames[0]), int(frames[-1]))
+        idle.stop_listening(armature, line.identity)
+        room = placement.make_room(armature, line.identity, span, baker.paths)
+        as_active = self._choices.placement == "ACTION" and placement.can_be_active(armature, room)
+        may_hold = (
+            self._choices.idle and self._is_alone(armature) and not baker.body.users_layers()[1]
+        )
+        holding = room.was_holding or may_hold
+        # A blend would pull a marked pose off its mark.
+        blends = [
+            all(abs(frame - end) > nla.blend_frames() for frame in line.marks) for end in span
+        ]
+        is_eased = as_active and not holding
+        if is_eased:
+            ends = [end for end, blend in zip(span, blends, strict=True) if blend]
+            poses = baker.eased(poses, frames, room, ends)
+        _drop_replaced(armature, line)
+        action = keys.new_action(armature, baker.curves(poses, frames, list(line.marks)))
+        take = line.record(armature, action, plan)
+        take.blends, take.is_eased = blends, is_eased
+        takes.seal(take)
+        for mark in character_of(armature).marks:
+            if mark.frame in line.marks and not mark.line_identity:
+                mark.line_identity, mark.origin = line.identity, line.origin
+        placement.play(armature, take, room, as_active=as_active, holding=holding)
+
+
+def _drop_replaced(armature: Object, line: Speaking) -> None:
+    """The same seed again replaces its take, unless the user has touched that."""
+    seed = line.choices.options.seed
+    while same := [
+        take
+        for take in takes.of_line(armature, line.identity)
+        if take.seed == seed and takes.is_untouched(armature, take)
+    ]:
+        takes.forget(armature, same[0])
+
+
+def _report_if_out_of_range(line: Line) -> None:
+    scene, (first, last) = bpy.context.scene, line.span
+    if first < scene.frame_start or last > scene.frame_end:
+        notify(
+            f"{line.strip.name!r} plays from frame {first} to {last}, beyond the scene's"
+            f" range of {scene.frame_start} to {scene.frame_end}"
+        )

@@ -1,0 +1,72 @@
+"""What the add-on's operators have in common."""
+
+from collections.abc import Callable
+
+import bpy
+
+from ..animation import upkeep
+from ..jobs import session
+from ..scene.character import active_rig
+
+
+def why_not_a_character(context: bpy.types.Context) -> str:
+    armature = active_rig(context)
+    if armature is None:
+        active = context.view_layer.objects.active
+        return (
+            f"{active.name!r} is not an armature; select a character"
+            if active
+            else "Select a character"
+        )
+    if armature.library or (
+        armature.override_library and armature.override_library.is_system_override
+    ):
+        return "The character is linked; give it an editable library override"
+    if armature.mode == "EDIT":
+        return "Leave Edit Mode first"
+    return "Gestures are being generated" if session.status.job else ""
+
+
+class Command(bpy.types.Operator):
+    """One undo step. Bad input becomes a message, and a greyed button says why it is."""
+
+    bl_options = {"UNDO"}
+
+    @staticmethod
+    def why_not(context: bpy.types.Context) -> str:
+        return why_not_a_character(context)
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        if reason := cls.why_not(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def act(self, context: bpy.types.Context) -> set[str] | None:
+        raise NotImplementedError
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        session.clear_outcome()
+        upkeep.catch_up()
+        return self.guarded(lambda: self.act(context))
+
+    def guarded(self, work: Callable[[], set[str] | None]) -> set[str]:
+        from mdt_a2g import InputError
+
+        try:
+            with upkeep.paused():
+                return work() or {"FINISHED"}
+        except (InputError, OSError) as error:
+            session.status.error = str(error)
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+
+
+class FileCommand(Command):
+    """Asks for its `filepath`, unless it is given one."""
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if self.properties.is_property_set("filepath"):
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}

@@ -1,0 +1,38 @@
+"""What the chosen model offers, kept ready for the panel."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mdt_a2g import InputError
+from mdt_a2g.files import version_of
+from mdt_a2g.runtime.manifest import Manifest
+from mdt_a2g.runtime.model_file import read_manifest
+
+from .preferences import model_path
+from .properties import MenuItems
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Blender does not copy the strings of a dynamic menu, so they must live on here."""
+
+    manifest: Manifest | None
+    problem: str
+    styles: MenuItems
+    emotions: MenuItems
+
+
+def current() -> Entry:
+    path = model_path()
+    return _entry(path, version_of(path))
+
+
+@lru_cache(maxsize=8)
+def _entry(path: str | None, version: str) -> Entry:
+    try:
+        manifest = read_manifest(path)
+    except InputError as error:
+        return Entry(None, str(error), [], [])
+    styles = [(style.name, style.name, style.description) for style in manifest.styles]
+    emotions = [(name, name.title(), f"Speak as if {name}") for name in manifest.emotions]
+    return Entry(manifest, "", styles, emotions)

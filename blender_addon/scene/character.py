@@ -1,0 +1,163 @@
+"""What is saved with a character: its choices, its takes and its marked poses."""
+
+from typing import Any, cast
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Armature, Context, Object, PropertyGroup
+
+from .properties import FIXED, GROWABLE, OVERRIDABLE, MenuItems, menu_by_name
+
+FORMAT = 2  # of all that the add-on saves; written with a character's first take or mark
+WHOLE_ACTION = (-(2**30), 2**30)
+
+BODY_PARTS = (
+    ("WHOLE", "Whole Body", "Everything, standing on planted feet"),
+    ("UPPER", "Upper Body", "Spine, head, arms and fingers, to layer over a walk or a seated pose"),
+    ("ARMS", "Arms", "Arms and fingers"),
+    ("HEAD", "Head", "Neck and head"),
+    ("FINGERS", "Fingers", "Fingers only"),
+)
+_ROLES = (
+    ("SPEAKING", "Speaking", "The character says the line"),
+    ("LISTENING", "Listening", "Another character says the line"),
+    ("RESTING", "Resting", "The loop that plays between lines"),
+)
+
+
+class Take(PropertyGroup):
+    role: EnumProperty(items=_ROLES, **OVERRIDABLE)
+    line_identity: StringProperty(**OVERRIDABLE)
+    line: StringProperty(**OVERRIDABLE)  # the name that a spoken line's strip last had
+    action: PointerProperty(type=Action, **OVERRIDABLE)
+    is_current: BoolProperty(**OVERRIDABLE)
+
+    # How it was made. All but the seed are empty for a take of format 1.
+    seed: IntProperty(**OVERRIDABLE)
+    options: StringProperty(**OVERRIDABLE)  # JSON
+    plan: StringProperty(**OVERRIDABLE)  # JSON
+    model: StringProperty(**OVERRIDABLE)
+    body: StringProperty(**OVERRIDABLE)
+    tolerance: FloatProperty(**OVERRIDABLE)
+    transcript_source: StringProperty(**OVERRIDABLE)  # only if it was not the line's own
+    transcript: StringProperty(**OVERRIDABLE)
+    made_for: StringProperty(**OVERRIDABLE)  # an idle's checksum of what it depends on
+    fingerprint: StringProperty(**OVERRIDABLE)  # of the action as it was made
+
+    # Where it plays.
+    origin: IntProperty(**OVERRIDABLE)  # its line's, when it was last put in place
+    start: IntProperty(**OVERRIDABLE)  # the frame of its plan's first moment
+    crop: IntVectorProperty(size=2, default=WHOLE_ACTION, **OVERRIDABLE)  # once its line is split
+    strip_name: StringProperty(**OVERRIDABLE)  # in the NLA
+    blends: BoolVectorProperty(size=2, default=(True, True), **OVERRIDABLE)  # in, out
+    is_eased: BoolProperty(**OVERRIDABLE)  # its keys blend, as an active action cannot
+    outline: StringProperty(**OVERRIDABLE)  # changes when the user keys something else in it
+
+
+class MarkedPose(PropertyGroup):
+    frame: IntProperty(**OVERRIDABLE)
+    pose: StringProperty(**OVERRIDABLE)  # JSON; see marks.py
+    line_identity: StringProperty(**OVERRIDABLE)  # of the line that it moves with, if any
+    origin: IntProperty(**OVERRIDABLE)
+
+
+def _styles(self: PropertyGroup, context: Context) -> MenuItems:
+    from . import catalogue
+
+    return catalogue.current().styles
+
+
+def _emotions(self: PropertyGroup, context: Context) -> MenuItems:
+    from . import catalogue
+
+    return catalogue.current().emotions
+
+
+class CharacterSettings(PropertyGroup):
+    format: IntProperty(**OVERRIDABLE)
+    style_name: StringProperty(**OVERRIDABLE)
+    style: menu_by_name(
+        "style_name", _styles, name="Style", description="How the character gestures"
+    )
+    emotion_name: StringProperty(**OVERRIDABLE)
+    emotion: menu_by_name(
+        "emotion_name",
+        _emotions,
+        name="Emotion",
+        description="How the character feels at the start",
+    )
+    seed: IntProperty(
+        name="Seed",
+        description="The same seed gives the same take",
+        min=0,
+        **FIXED,
+        **OVERRIDABLE,
+    )
+    body: EnumProperty(
+        name="Body", description="Which parts get keys", items=BODY_PARTS, **FIXED, **OVERRIDABLE
+    )
+    channel: IntProperty(
+        name="Channel",
+        description="Of the selected strips, this character takes those on this channel; 0 is all",
+        min=0,
+        max=128,
+        **FIXED,
+        **OVERRIDABLE,
+    )
+    bone_map: StringProperty(**OVERRIDABLE)  # JSON once it is edited; until then it is found
+    shown_part: EnumProperty(
+        name="Part",
+        description="Which part of the bone map to show",
+        items=[
+            (p, p.title(), f"Show the {p}") for p in ("trunk", "head", "arms", "fingers", "legs")
+        ],
+        **FIXED,
+        **OVERRIDABLE,
+    )
+    takes: CollectionProperty(type=Take, **GROWABLE)
+    marks: CollectionProperty(type=MarkedPose, **GROWABLE)
+    # The NLA strips of the user's cyclic actions, which must reach as far as the scene does.
+    endless_strips: CollectionProperty(type=PropertyGroup, **GROWABLE)
+
+
+def character_of(armature: Object) -> CharacterSettings:
+    return cast(Any, armature).a2g
+
+
+def skeleton_of(armature: Object) -> Armature:
+    return cast(Armature, armature.data)
+
+
+def characters() -> list[Object]:
+    """The editable armatures that the add-on has stored something on."""
+    armatures = (o for o in bpy.data.objects if o.type == "ARMATURE" and not o.library)
+    return [o for o in armatures if character_of(o).takes or character_of(o).marks]
+
+
+def active_rig(context: Context) -> Object | None:
+    """The active armature, or the one that deforms the active mesh."""
+    active = context.view_layer.objects.active
+    if active is None or active.type == "ARMATURE":
+        return active
+    return active.find_armature()
+
+
+@bpy.app.handlers.persistent
+def before_saving(*_: object) -> None:
+    """Blender 5 drops an override's settings unless the linked original has a group of them too.
+
+    Reading the group creates it.
+    """
+    for thing in bpy.data.objects:
+        if thing.type == "ARMATURE" and (override := thing.override_library):
+            len(character_of(cast(Object, override.reference)).takes)

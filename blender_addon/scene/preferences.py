@@ -1,0 +1,31 @@
+"""The choices that belong to a machine rather than to a scene."""
+
+from typing import cast
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from .. import compat
+
+DEVICES = (
+    ("auto", "Auto", "Whichever is faster for the job; the CPU if there is no usable GPU"),
+    ("gpu", "GPU", "Always the graphics card, through WebGPU"),
+    ("cpu", "CPU", "Always the processor"),
+)
+
+
+class Preferences:
+    device: EnumProperty(name="Device", description="Where the network runs", items=DEVICES)
+    model: StringProperty(
+        name="Model",
+        description="A model file (.a2g) to use in place of the embedded one",
+        subtype="FILE_PATH",
+    )
+
+
+def preferences() -> Preferences:
+    return cast(Preferences, bpy.context.preferences.addons[compat.ADDON].preferences)
+
+
+def model_path() -> str | None:
+    return bpy.path.abspath(preferences().model) or None

@@ -1,0 +1,221 @@
+"""The Gestures tab of the 3D viewport's sidebar."""
+
+import textwrap
+from typing import Any
+
+import bpy
+from bpy.types import Context, UILayout
+
+from ..jobs.session import status
+from ..operators.generate import Generate
+from ..scene import strips
+from ..scene.character import Take, active_rig, character_of
+from ..scene.lines import lines_by_identity
+from ..scene.settings import SceneSettings, scene_settings
+
+_CHARACTER_WIDTH = 6.3  # pixels, at a scale of 1
+
+
+def _paragraph(layout: UILayout, text: str, icon: Any) -> None:
+    context = bpy.context
+    width = context.region.width / context.preferences.system.ui_scale if context.region else 280
+    column = layout.column(align=True)
+    for number, line in enumerate(
+        textwrap.wrap(text, max(int((width - 75) / _CHARACTER_WIDTH), 16))
+    ):
+        column.label(text=line, icon="BLANK1" if number else icon)
+
+
+class _Sidebar(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Gestures"
+
+    def form(self) -> UILayout:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        return self.layout
+
+
+class _Section(_Sidebar):
+    bl_parent_id = "A2G_PT_gestures"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return active_rig(context) is not None
+
+
+class A2G_PT_gestures(_Sidebar):
+    bl_label = "Gestures"
+
+    def draw(self, context: Context) -> None:
+        from ..scene import armatures, catalogue
+
+        layout, armature, model = self.form(), active_rig(context), catalogue.current()
+        if armature:
+            row = layout.row(align=True)
+            row.label(text=armature.name, icon="OUTLINER_OB_ARMATURE")
+            row.operator("a2g.add_character", text="", icon="ADD")
+            if armature.mode != "EDIT" and (problem := armatures.survey(armature).problem):
+                _paragraph(layout, problem, "ERROR")
+        else:
+            layout.operator("a2g.add_character", icon="OUTLINER_OB_ARMATURE")
+        self._draw_speech(scene_settings())
+        if armature and model.manifest:
+            column = layout.column()
+            column.prop(character_of(armature), "style")
+            column.prop(character_of(armature), "emotion")
+            if model.manifest.has_cues:
+                column.prop(scene_settings(), "energy", slider=True)
+            column.prop(character_of(armature), "body")
+            column.prop(character_of(armature), "seed")
+        self._draw_button(context)
+        if model.manifest:
+            footer = layout.column()
+            footer.active = False
+            _paragraph(footer, f"Model licence: {model.manifest.licence}", "COPY_ID")
+        else:
+            _paragraph(layout, model.problem, "ERROR")
+
+    def _draw_speech(self, settings: SceneSettings) -> None:
+        layout = self.layout
+        if not strips.has_sound(strips.scene_with_sound(bpy.context)):
+            layout.operator("a2g.add_sound", icon="FILE_SOUND")
+            layout.operator("a2g.add_sample", icon="PLAY_SOUND")
+            return
+        row = layout.row(align=True)
+        row.prop(settings, "strip")
+        row.operator("a2g.add_sound", text="", icon="FILEBROWSER")
+        column = layout.column(align=True)
+        column.prop(settings, "source")
+        row = column.row(align=True)
+        if settings.source == "TEXT":
+            row.prop_search(settings, "text", bpy.data, "texts", text=" ")
+            row.operator("a2g.write_transcript", text="", icon="ADD")
+        elif settings.source == "FILE":
+            row.prop(settings, "file", text=" ")
+
+    def _draw_button(self, context: Context) -> None:
+        layout = self.layout
+        row = layout.row(align=True)
+        row.scale_y = 1.6
+        if status.job:
+            row.progress(factor=status.fraction, text=f"{status.stage} (Esc cancels)")
+            row.operator("a2g.cancel", text="", icon="X")
+            return
+        row.operator("a2g.generate", icon="PLAY")
+        if reason := Generate.why_not(context):
+            _paragraph(layout, reason, "INFO")
+        elif len(character_of(active_rig(context)).takes):
+            layout.operator("a2g.new_take", icon="FILE_REFRESH")
+        if status.error or status.summary:
+            _paragraph(
+                layout, status.error or status.summary, "ERROR" if status.error else "CHECKMARK"
+            )
+        for notice in status.notices:
+            _paragraph(layout, notice, "INFO")
+
+
+class A2G_PT_takes(_Section):
+    bl_label = "Takes"
+
+    def draw(self, context: Context) -> None:
+        line, identities = scene_settings().chosen_line(), lines_by_identity()
+        takes = [t for t in character_of(active_rig(context)).takes if t.line and t.action]
+        own = [take for take in takes if line and take.line_identity == line.identity]
+        self._draw_list(own)
+        if not own:
+            self.layout.label(text="None of this line yet")
+        if orphans := [take for take in takes if take.line_identity not in identities]:
+            self.layout.label(text="Of sounds that are gone")
+            self._draw_list(orphans)
+
+    def _draw_list(self, takes: list[Take]) -> None:
+        column = self.layout.column(align=True)
+        for take in takes:
+            row, name = column.row(align=True), take.action.name
+            icon: Any = "RADIOBUT_ON" if take.is_current else "RADIOBUT_OFF"
+            row.operator(
+                "a2g.use_take", text=name, icon=icon, depress=take.is_current
+            ).action = name
+            row.operator("a2g.delete_take", text="", icon="X").action = name
+
+
+class A2G_PT_refine(_Section):
+    bl_label = "Poses and Ranges"
+
+    def draw(self, context: Context) -> None:
+        layout = self.form()
+        column = layout.column(align=True)
+        column.operator("a2g.mark_pose", icon="PINNED")
+        for frame in sorted(mark.frame for mark in character_of(active_rig(context)).marks):
+            row = column.row(align=True)
+            row.label(text=f"Frame {frame}", icon="KEYFRAME_HLT")
+            row.operator("a2g.unmark_pose", text="", icon="X", emboss=False).frame = frame
+        column = layout.column(align=True)
+        column.prop(scene_settings(), "range_start")
+        column.prop(scene_settings(), "range_end")
+        layout.operator("a2g.regenerate", icon="PREVIEW_RANGE")
+
+
+class A2G_PT_scene(_Section):
+    bl_label = "Whole Scene"
+
+    def draw(self, context: Context) -> None:
+        layout = self.form()
+        layout.prop(scene_settings(), "placement")
+        layout.prop(character_of(active_rig(context)), "channel")
+        layout.use_property_split = False
+        layout.prop(scene_settings(), "idle")
+        layout.operator("a2g.generate_selected", icon="SEQUENCE")
+
+
+class A2G_PT_bones(_Section):
+    bl_label = "Bones"
+
+    def draw(self, context: Context) -> None:
+        from mdt_a2g.rigs import roles
+        from mdt_a2g.rigs.bone_map import label
+
+        from ..scene import armatures
+
+        layout, armature = self.layout, active_rig(context)
+        bone_map = armatures.survey(armature).bone_map
+        layout.label(
+            text=f"{bone_map.family or 'Unknown'}: {len(bone_map.bones)} of {len(roles.ALL)} found"
+        )
+        lacking = [part for part, own in roles.PARTS.items() if set(own) - bone_map.bones.keys()]
+        if lacking:
+            _paragraph(layout, f"Some are missing in: {', '.join(lacking)}", "INFO")
+        layout.prop(character_of(armature), "shown_part", text="")
+        column = layout.column(align=True)
+        for role in roles.PARTS[character_of(armature).shown_part]:
+            row, bone = column.split(factor=0.48, align=True), bone_map.bones.get(role, "")
+            row.alert = not bone and role in roles.REQUIRED
+            row.label(text=label(role))
+            choice = row.operator("a2g.map_bone", text=bone or "(missing)")
+            choice.role, choice.bone = role, bone
+        row = layout.row(align=True)
+        for operator in ("find_bones", "load_bone_map", "save_bone_map"):
+            row.operator(f"a2g.{operator}")
+
+
+class A2G_PT_options(_Section):
+    bl_label = "Options"
+
+    def draw(self, context: Context) -> None:
+        from ..scene import catalogue
+
+        layout, settings, manifest = self.layout, scene_settings(), catalogue.current().manifest
+        if manifest and manifest.gestures:
+            layout.prop(settings, "trigger_words")
+        if manifest and manifest.pose.body == "whole":
+            layout.prop(settings, "stay_in_place")
+        layout.prop(settings, "reduce_keys")
+        row = self.form().row()
+        row.active = settings.reduce_keys
+        row.prop(settings, "tolerance")
+        layout.prop(settings, "sampler")
+
+
+CLASSES = (A2G_PT_gestures, A2G_PT_takes, A2G_PT_refine, A2G_PT_scene, A2G_PT_bones, A2G_PT_options)
