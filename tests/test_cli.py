@@ -99,3 +99,12 @@ def test_an_unwritable_folder_is_an_error(sample, tmp_path):
     (tmp_path / "file").touch()
     done = run("generate", sample, "-o", tmp_path / "file" / "a.bvh")
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+
+
+def test_a_plan_is_written_and_performed_with_its_own_options(sample, tmp_path):
+    options = "--transcript", sample.with_suffix(".txt"), "--seed=3", "--energy=1.5", "--steps=2"
+    plan, direct, planned = (tmp_path / name for name in ("plan.json", "a.bvh", "b.bvh"))
+    run("plan", sample, *options, "-o", plan)
+    run("generate", sample, *options, "-o", direct)
+    assert run("generate", sample, "--plan", plan, "-o", planned).stderr == ""
+    assert direct.read_bytes() == planned.read_bytes()

@@ -5,7 +5,7 @@ from bpy.types import Object
 from ..scene import armatures
 from ..scene.character import Take
 from ..scene.lines import lines_by_identity
-from . import following, layers, placement, takes
+from . import following, layers, nla, placement, takes
 from .body import Body
 
 
@@ -28,6 +28,9 @@ def delete(armature: Object, take: Take) -> None:
     """If it is playing, nothing takes its place."""
     if take.is_current:
         placement.prepare(Body(armature, armatures.read_anatomy(armature)), [])
+        data = armature.animation_data
+        if data.action and data.action_extrapolation != "HOLD":
+            nla.push_down(armature)  # with no strip left, Blender would make it hold
         placement.withdraw(armature, take)
     take.action.use_fake_user = False
     takes.forget(armature, take)

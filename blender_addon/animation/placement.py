@@ -5,6 +5,7 @@ character that has no animation of the user's, a lone take *holds* its first and
 idle stands in between several.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -152,36 +153,35 @@ class Fitting:
 def make_room(armature: Object, identity: str, span: Span, paths: Collection[str]) -> Room:
     """For a new take of a line. The one that is playing stops; `prepare` must have been called."""
     old = takes.current(armature, identity)
-    siblings = {take.action for take in takes.of_line(armature, identity)}
-    track = takes.place_of(armature, old)[0] if old else None
+    track, strip = takes.place_of(armature, old) if old else (None, None)
     was_holding = bool(old and holds(armature, old))
-    if old:
-        withdraw(armature, old, keep_track=True)
-    level = nla.level_of(armature, track) if track else None
-    ours = {take.strip_name for take in takes.all_takes(armature) if take.is_current}
-
-    def is_covered(layer: Layer) -> bool:
-        """Keys that the user has set over this very line are corrections, and stay on top."""
-        is_ours = layer.action in siblings or (layer.strip and layer.strip.name in ours)
-        is_over_it = level is not None and layer.level > level and not is_ours
-        return layer.replaces and not (is_over_it and layer.has_keys_within(span, paths))
 
     def rivals() -> list[Layer]:
-        return [x for x in layers_of(armature) if x.overlaps(span) and x.curves_on(paths)]
+        others = (x for x in layers_of(armature) if x.strip is None or x.strip != strip)
+        return [layer for layer in others if layer.overlaps(span) and layer.curves_on(paths)]
 
-    covered = [layer for layer in rivals() if is_covered(layer)]
+    level = nla.level_of(armature, track) if track else math.inf
+    spoken = {take.action for take in takes.all_takes(armature)}
+    # Keys that the user has set on top of this very line are corrections, and stay on top.
+    covered = [
+        layer
+        for layer in rivals()
+        if layer.replaces
+        if layer.level < level or layer.action in spoken or not layer.has_keys_within(span, paths)
+    ]
     if covered and covered[-1].strip is None:
         nla.push_down(armature)
     needed = max((layer.level for layer in covered), default=-1)
-    if track is None or track.strips or needed > level:
-        if not any(layer.level > needed and layer.strip for layer in rivals()):
-            needed = nla.top_level(armature)
-        old_track, track = track, nla.new_track(armature, nla.OUR_TRACKS, max(needed, level or -1))
-        if old_track:
-            _remove_if_empty(armature, old_track)
-    track.mute, level = False, nla.level_of(armature, track)
-    beneath = [layer for layer in rivals() if layer.level < level]
-    return Room(track, beneath, [x for x in rivals() if x.level > level], was_holding)
+    if track is None or needed > level or len(track.strips) > 1:
+        is_under_a_layer = any(layer.level > needed and layer.strip for layer in rivals())
+        level = needed if is_under_a_layer else nla.top_level(armature)
+        track = nla.new_track(armature, nla.OUR_TRACKS, level)
+    beneath = [layer for layer in rivals() if layer.level < nla.level_of(armature, track)]
+    above = [layer for layer in rivals() if layer.level > nla.level_of(armature, track)]
+    if old:
+        withdraw(armature, old, keep=track)
+    track.mute = False
+    return Room(track, beneath, above, was_holding)
 
 
 def can_be_active(armature: Object, room: Room) -> bool:
@@ -231,7 +231,7 @@ def set_blends(strip: NlaStrip, take: Take, has_ground: list[bool]) -> None:
     strip.blend_in, strip.blend_out = (frames if all(end) else 0 for end in ends)
 
 
-def withdraw(armature: Object, take: Take, keep_track: bool = False) -> None:
+def withdraw(armature: Object, take: Take, keep: NlaTrack | None = None) -> None:
     """Stop playing a take that is not active. Strips that the user has made of it play on."""
     track, strip = takes.place_of(armature, take)
     if strip:
@@ -243,7 +243,7 @@ def withdraw(armature: Object, take: Take, keep_track: bool = False) -> None:
             copy.extrapolation, copy.frame_start_ui = strip.extrapolation, strip.frame_start
         track.strips.remove(strip)
         channels.reset(armature, paths_of(take))
-        if not keep_track:
+        if track != keep:
             _remove_if_empty(armature, track)
     take.is_current, take.strip_name = False, ""
 

@@ -13,7 +13,7 @@ from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.rigs.curves import Curves
 from mdt_a2g.service import Listen, Part, Performance, Rest
 
-from ..animation import idle, keys, takes
+from ..animation import channels, idle, keys, placement, takes
 from ..animation.baking import Baker
 from ..animation.layers import Span
 from ..scene import mixdown, strips
@@ -43,8 +43,8 @@ class Idling:
         given = {"model": choices.model, "sampler": "default", "energy": 1.0}
         usual = Choices.from_panel(armature, given).options
         options = usual.changed(seed=zlib.crc32(armature.name.encode()))
-        manner = choices.model, usual.style, usual.emotion, self._rate, baker.controls.keyed
-        self._made_for = _checksum(manner)
+        manner = choices.model, usual.style, usual.emotion, self._rate
+        self._made_for, self._body = _checksum(manner), choices.body
         self.parts: list[Part] = []
         self._listenings: list[_Listening] = []
         self._needs_rest = False
@@ -61,14 +61,16 @@ class Idling:
         take = idle.resting_take(baker.armature)
         if take is None or not take.made_for:
             return True
+        keyed = {channels.bone_and_property(path)[0] for path in placement.paths_of(take)}
+        wanted = set(baker.controls.keyed)
+        is_outdated = wanted > keyed or (wanted == keyed and take.made_for != self._made_for)
         is_in_use = bool(baker.body.users_layers()[1])
-        is_edited = take.made_for != self._made_for and take.fingerprint != keys.fingerprint(
-            take.action
-        )
-        return take.made_for != self._made_for and not (is_in_use or is_edited)
+        return is_outdated and not is_in_use and take.fingerprint == keys.fingerprint(take.action)
 
     def _listen(self, armature: Object, line: Line, options: Options) -> None:
-        made_for = _checksum((self._made_for, [frame - line.origin for frame in line.span]))
+        made_for = _checksum(
+            (self._made_for, self._body, [frame - line.origin for frame in line.span])
+        )
         take = takes.current(armature, line.identity, "LISTENING")
         if take and (
             take.made_for == made_for or take.fingerprint != keys.fingerprint(take.action)
@@ -134,7 +136,7 @@ def _overheard(armature: Object, spoken: Collection[str], others: Collection[str
     own = {*spoken, *_lines_of(armature)}
     theirs = {*others, *(identity for other in characters() for identity in _lines_of(other))}
     lines = lines_in(strips.scene_with_sound(bpy.context))
-    channels = {
+    own_channels = {
         character_of(armature).channel,
         *(x.strip.channel for x in lines if x.identity in own),
     }
@@ -143,7 +145,7 @@ def _overheard(armature: Object, spoken: Collection[str], others: Collection[str
         for line in lines
         if line.identity not in own and line.strip.sound and not line.strip.mute
         if line.identity in theirs
-        or (line.settings.transcript[1] and line.strip.channel not in channels)
+        or (line.settings.transcript[1] and line.strip.channel not in own_channels)
     ]
 
 

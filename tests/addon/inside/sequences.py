@@ -25,6 +25,7 @@ from support import (
 
 FRAMES = np.arange(-2, 420, 7)
 BONES = ["Hips", "Spine1", "Head", "LeftArm", "RightForeArm", "LeftUpLeg", "RightHandIndex1"]
+ARMS = ["LeftArm", "RightForeArm", "RightHandIndex1"]
 STEPS = 14
 
 
@@ -49,22 +50,22 @@ class Animator:
             poses.append(np.array([self.rig.matrix_basis, *bones]))
         return np.array(poses)
 
-    def users_frames(self):
-        """Those on which the body is the user's, or a line's."""
+    def claimed(self):
+        """(frames, bones): where the body is the user's, or the arms are a line's."""
         layers = addon("animation.takes").users_layers(self.rig)
         posed = [x for x in layers if any("bones" in curve.data_path for curve in x.curves)]
-        spans = [(layer.first, layer.last) for layer in posed] + self.take_spans(margin=0)
-        return within(spans)
+        arms = np.isin(["Object", *BONES], ARMS)
+        in_lines = np.outer(within(self.take_spans(margin=-6)), arms)
+        return within([(layer.first, layer.last) for layer in posed])[:, None] | in_lines
 
     def take_spans(self, margin, identity=None):
-        span_of = addon("animation.takes").span_of
         playing = [t for t in self.rig.a2g.takes if t.line and t.is_current and t.action]
         spans = [span_of(t) for t in playing if identity in (None, t.line_identity)]
         return [(first - margin, last + margin) for first, last in spans]
 
     def changing(self, sound, work):
         """Does the work, and holds it to the rule. `sound` is the line that may change."""
-        before, claimed = self.snapshot(), self.users_frames()
+        before, claimed = self.snapshot(), self.claimed()
         name = sound and sound.name
 
         def own():
@@ -77,7 +78,7 @@ class Animator:
         work()
         moved = np.abs(self.snapshot() - before).max((2, 3)) > 1e-4
         self.test.assertFalse(moved[:, 0].any(), f"the object moved: {self.log}")
-        wrong = moved.any(1) & ~within(spans + own()) & (claimed | (not self.idle))
+        wrong = (moved & (claimed | (not self.idle))).any(1) & ~within(spans + own())
         self.test.assertFalse(wrong.any(), f"frames {FRAMES[wrong]} changed: {self.log}")
         self.test.assertLessEqual(self.made, {a.get("mine") for a in bpy.data.actions}, self.log)
 
@@ -133,10 +134,19 @@ class Animator:
     def use_take(self):
         self.with_a_take(lambda _, action: bpy.ops.a2g.use_take(action=action))
 
+    def delete_take(self):
+        if not self.idle:  # or a held pose goes with it
+            self.with_a_take(lambda _, action: self.delete_unless_claimed(action))
+
+    def delete_unless_claimed(self, action):
+        if "mine" not in bpy.data.actions[action]:
+            bpy.ops.a2g.delete_take(action=action)
+
     def regenerate(self):
         def redo(sound, _):
             start = compat.strip_span(sound)[0]
-            bpy.ops.a2g.regenerate(frame_start=start + 5, frame_end=start + 15)
+            if self.take_spans(0, sound.a2g.identity):
+                bpy.ops.a2g.regenerate(frame_start=start + 5, frame_end=start + 15)
 
         self.with_a_take(redo)
 
@@ -173,9 +183,19 @@ class Animator:
     def work(self):
         steps = [self.generate, self.generate, self.retake, self.use_take, self.regenerate]
         steps += [self.key_bone, self.key_path, self.layer, self.move, self.rename, self.split]
-        for step in self.random.choices([*steps, self.undo, self.reopen], k=STEPS):
+        for step in self.random.choices(
+            [*steps, self.delete_take, self.undo, self.reopen], k=STEPS
+        ):
             self.log.append(step.__name__)
             step()
+
+
+def span_of(take):
+    """Of its own keys; the user may have set others in its action."""
+    keys = addon("animation.keys")
+    curves = compat.curves_of(take.action)
+    frames = np.concatenate([keys.frames_of(curve)[keys.is_generated(curve)] for curve in curves])
+    return max(frames.min(), take.crop[0]), min(frames.max(), take.crop[1])
 
 
 def within(spans):
