@@ -17,7 +17,7 @@ import bpy
 from .animation import upkeep
 from .batch import operator as batch_operator
 from .jobs import session
-from .operators import bones, generate, scene_setup, takes
+from .operators import bones, generate, own_gestures, scene_setup, takes
 from .scene import settings
 from .ui import panels, preferences
 
@@ -27,6 +27,7 @@ _CLASSES = (
     *scene_setup.CLASSES,
     *generate.CLASSES,
     *takes.CLASSES,
+    *own_gestures.CLASSES,
     *bones.CLASSES,
     *panels.CLASSES,
 )

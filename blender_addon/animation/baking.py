@@ -16,7 +16,7 @@ from mdt_a2g.rigs.curves import Curves
 from mdt_a2g.rigs.rig import BonePose, Rigid
 from mdt_a2g.rigs.roles import Part
 
-from ..scene import armatures, strips
+from ..scene import armatures, strips, targets
 from . import channels, keys, layers, nla
 from .body import Body
 from .placement import Room
@@ -57,7 +57,8 @@ class Baker:
 
     def poses(self, motion: Motion, frames: np.ndarray, fixed: FixedPoses) -> dict[str, BonePose]:
         """`motion` has one pose for each of the scene's `frames`."""
-        poses = self.controls.poses(motion, self._underlying(frames))
+        aims = self._aims(motion, frames)
+        poses = self.controls.poses(motion, self._underlying(frames, bool(aims)), aims)
         reach = _EASE_SECONDS * strips.frame_rate(bpy.context.scene)
         places = {int(np.searchsorted(frames, frame)): bones for frame, bones in fixed.items()}
         return {
@@ -109,9 +110,18 @@ class Baker:
                     name, "location", frames, pose.location, unit, tolerance, kept
                 )
 
-    def _underlying(self, frames: np.ndarray) -> dict[str, Rigid]:
-        """IK handles do not hang from the body, so they must be told where a walk takes it."""
-        if not (names := self.controls.underlying_bones):
+    def _aims(self, motion: Motion, frames: np.ndarray) -> dict[str, np.ndarray]:
+        """The places of its targets. They are looked up only while a hand is aimed at them."""
+        found = {}
+        for name, weight in motion.goals.aims.items():
+            if len(aimed := frames[weight.any(1)]):
+                for places in targets.places_of(self.armature, [name], aimed).values():
+                    found[name] = places[np.searchsorted(aimed, frames).clip(0, len(aimed) - 1)]
+        return found
+
+    def _underlying(self, frames: np.ndarray, aims: bool) -> dict[str, Rigid]:
+        """IK handles and aims do not go with the body, so they must know where a walk takes it."""
+        if not (names := self.controls.underlying_bones(aims)):
             return {}
         paths = channels.posing_paths(self.armature, names)
         stack = layers.layers_of(self.armature)

@@ -16,6 +16,7 @@ from mdt_a2g.batch.lines import ListedLine, read_lines
 from mdt_a2g.batch.runner import Batch, Outputs
 from mdt_a2g.errors import notify
 from mdt_a2g.files import version_of
+from mdt_a2g.gestures.library import load_library
 from mdt_a2g.service import Request
 
 from .. import compat
@@ -29,7 +30,8 @@ from ..scene import armatures, strips
 from ..scene.character import BODY_PARTS, active_rig
 from ..scene.lines import Line
 from ..scene.mannequin import add_character
-from ..scene.preferences import DEVICES, model_path, preferences
+from ..scene.preferences import DEVICES, gesture_folder, model_path, preferences
+from ..scene.skin import meshes_of
 from . import exports, stage
 
 
@@ -68,6 +70,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--no-trigger-words", dest="trigger_words", action="store_false")
     add("--engine", choices=stage.ENGINES, help="by default the scene's, if it has a camera")
     add("--size", type=_size, help="of the movie, as 1280x720")
+    add("--gestures", default=gesture_folder(), help="the folder of your own gestures")
     add("--model", help="a model file")
     add("--device", choices=[device[0] for device in DEVICES], default=preferences().device)
     add("--report", type=Path, help="by default OUTPUT/report.csv")
@@ -96,8 +99,9 @@ def run(options: argparse.Namespace) -> bool:
     model = load_model(options.model or model_path()).file.path.absolute()
     session.worker().start()
     files = [model, *([Path(bpy.data.filepath)] if bpy.data.filepath else [])]
+    library = load_library(options.gestures).version
     shaping = ("energy", "body", "tolerance", "trigger_words", "engine", "size")
-    settings = f"{[getattr(options, name) for name in shaping]} {version_of(*files)}"
+    settings = f"{[getattr(options, name) for name in shaping]} {version_of(*files)} {library}"
     output = options.output.absolute()
     report = options.report or output / "report.csv"
     batch = Batch(lines, output, options.formats, [options.source, *files], settings, report)
@@ -111,7 +115,7 @@ class _Maker:
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         rigs = [thing for thing in bpy.context.view_layer.objects if thing.type == "ARMATURE"]
-        rigs.sort(key=lambda rig: (rig != active_rig(bpy.context), not armatures.meshes_of(rig)))
+        rigs.sort(key=lambda rig: (rig != active_rig(bpy.context), not meshes_of(rig)))
         humanoids = (rig for rig in rigs if not armatures.survey(rig).problem)
         self._default = (
             next(humanoids, None) or next(iter(rigs), None) or add_character(bpy.context)
@@ -127,13 +131,13 @@ class _Maker:
         given = {name: getattr(line, name) for name in ("style", "emotion") if getattr(line, name)}
         given |= {
             name: getattr(options, name)
-            for name in ("energy", "body", "tolerance", "trigger_words")
+            for name in ("energy", "body", "tolerance", "trigger_words", "gestures")
         }
         given |= {"seed": line.seed, "transcript": ("FILE", str(line.transcript or ""))}
         choices = Choices.from_panel(armature, given | {"model": self._model})
 
         with _sound_strip(line.audio) as strip:
-            speaking = Speaking.read(Line(scene, strip), choices, {}, {})
+            speaking = Speaking.read(armature, Line(scene, strip), choices, {}, {})
             session.worker().submit(Request([speaking.part], self._model, options.device))
             result = job.collect(wait=True)
             assert result is not None

@@ -11,6 +11,7 @@ from mathutils import Matrix, Vector
 
 from .. import compat
 from ..scene import armatures
+from ..scene.skin import meshes_of
 
 ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": compat.EEVEE, "cycles": "CYCLES"}
 _PREVIEW_SIZE = 1280, 720
@@ -41,7 +42,7 @@ def set_for(
         change(armature, hide_viewport=False)
         undo.callback(armature.hide_set, armature.hide_get())
         armature.hide_set(False)
-        character = {armature, *armatures.meshes_of(armature)}
+        character = {armature, *meshes_of(armature)}
         for thing in bpy.context.view_layer.objects:
             if thing in character:
                 change(thing, hide_select=False)

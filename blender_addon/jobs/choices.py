@@ -1,6 +1,6 @@
 """What the user has asked for: the panel's settings or a take's, and an operator's arguments."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import bpy
@@ -13,7 +13,7 @@ from mdt_a2g.runtime.model_file import read_manifest
 
 from .. import compat
 from ..scene.character import FORMAT, Take, character_of
-from ..scene.preferences import model_path
+from ..scene.preferences import gesture_folder, model_path
 from ..scene.settings import scene_settings
 
 
@@ -29,6 +29,7 @@ class Choices:
     idle: bool
     transcript: tuple[str, str] | None = None  # source and name; None is each line's own
     follows_energy_keys: bool = False
+    gestures: str | None = field(default_factory=gesture_folder)
 
     @classmethod
     def from_panel(cls, armature: Object, given: dict[str, Any]) -> Self:

@@ -39,7 +39,7 @@ class NewTakes:
         for number, line in enumerate(lines):
             seeded = choices.changed({"seed": (choices.options.seed + number) % 2**31})
             marked = marks.marks_between(armature, line.span[0], line.span[1] + 1)
-            self._lines.append(Speaking.read(line, seeded, marked, {}))
+            self._lines.append(Speaking.read(armature, line, seeded, marked, {}))
             _report_if_out_of_range(line)
         spoken = {line.identity for line in self._lines}
         needs_idle = choices.idle and not self._is_alone(armature)

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from mdt_a2g import InputError, Motion, Plan
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.rigs.retarget import capture
+from mdt_a2g.rigs.capture import capture
 from mdt_a2g.rigs.rig import BonePose
 from mdt_a2g.service import Part, Performance
 
@@ -45,7 +45,7 @@ class Patch:
         lead = np.arange(1, round(rate / 2), 2)
         around = [int(frame) for frame in (*(first - lead), *(last + lead)) if low <= frame <= high]
         marked = marks.marks_between(armature, first, last)
-        self._line = Speaking.read(line, choices, marked, _poses_at(baker, around))
+        self._line = Speaking.read(armature, line, choices, marked, _poses_at(baker, around))
         self._character, self.model = armature.session_uid, choices.model
         self.parts: list[Part] = [self._line.part]
 

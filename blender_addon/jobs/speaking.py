@@ -15,7 +15,7 @@ from mdt_a2g.service import Speak
 from ..animation import takes
 from ..animation.baking import Baker, FixedPoses
 from ..animation.layers import Span
-from ..scene import mixdown, strips
+from ..scene import mixdown, strips, targets
 from ..scene.character import Take
 from ..scene.lines import Line
 from ..scene.marks import Mark
@@ -36,7 +36,12 @@ class Speaking:
 
     @classmethod
     def read(
-        cls, line: Line, choices: Choices, marks: dict[int, Mark], context: dict[int, Motion]
+        cls,
+        armature: Object,
+        line: Line,
+        choices: Choices,
+        marks: dict[int, Mark],
+        context: dict[int, Motion],
     ) -> Self:
         """`context` has more poses for the motion to pass through, by the scene's frame."""
         speech = mixdown.speech_of(line.scene, line.strip)
@@ -49,7 +54,8 @@ class Speaking:
             frame: pose for frame, pose in pinned.items() if -FPS < frame < speech.frames + FPS
         }
         pins = Pins(np.array([*pinned]), Motion.join([*pinned.values()])) if pinned else None
-        part = Speak(choices.options, speech, transcript, pins)
+        seen = targets.sightings(armature, transcript, line.span)
+        part = Speak(choices.options, speech, transcript, pins, seen, choices.gestures)
         return cls(
             line.identify(), line.strip.name, line.span, line.origin, rate, choices, marks, part
         )

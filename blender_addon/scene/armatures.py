@@ -1,13 +1,13 @@
 """Reads an armature for the core: its bones, constraints, skin and poses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import bpy
 import msgspec
 import numpy as np
-from bpy.types import Mesh, Object, PoseBone
+from bpy.types import Object, PoseBone
 
 from mdt_a2g import InputError
 from mdt_a2g.motion.rotations import inverse, orthonormalise, unit
@@ -16,8 +16,8 @@ from mdt_a2g.rigs.bone_map import BoneMap, find_bones
 from mdt_a2g.rigs.rig import Bone, BonePose, Link, LinkKind, Rig, Rigid
 
 from .character import character_of, skeleton_of
+from .skin import read_skin
 
-_SKIN_SAMPLES = 6000
 _COPIES: dict[str, LinkKind] = {
     "COPY_TRANSFORMS": "transform",
     "COPY_ROTATION": "rotation",
@@ -70,28 +70,6 @@ def _links(armature: Object, pose_bone: PoseBone) -> Iterator[Link]:
             yield Link(_COPIES[constraint.type], constraint.subtarget, constraint.influence)
 
 
-def meshes_of(armature: Object) -> list[Object]:
-    meshes = (thing for thing in bpy.context.scene.objects if thing.type == "MESH")
-    return [mesh for mesh in meshes if armature in (mesh.parent, mesh.find_armature())]
-
-
-def _read_skin(armature: Object) -> dict[str, np.ndarray]:
-    meshes = [mesh for mesh in meshes_of(armature) if mesh.vertex_groups and not mesh.hide_render]
-    step = sum(len(cast(Mesh, mesh.data).vertices) for mesh in meshes) // _SKIN_SAMPLES + 1
-    skin: dict[str, list[Sequence[float]]] = {}
-    for mesh in meshes:
-        to_armature = armature.matrix_world.inverted_safe() @ mesh.matrix_world
-        bones = {
-            g.index: g.name for g in mesh.vertex_groups if g.name in skeleton_of(armature).bones
-        }
-        vertices = cast(Mesh, mesh.data).vertices
-        for number in range(0, len(vertices), step):
-            vertex = vertices[number]
-            if weights := [(g.weight, bones[g.group]) for g in vertex.groups if g.group in bones]:
-                skin.setdefault(max(weights)[1], []).append((to_armature @ vertex.co)[:])
-    return {bone: np.array(points, np.float32) for bone, points in skin.items()}
-
-
 def bone_map_of(armature: Object, rig: Rig) -> BoneMap:
     if not character_of(armature).bone_map:
         return find_bones(rig)
@@ -107,7 +85,7 @@ def store_bone_map(armature: Object, bone_map: BoneMap) -> None:
 
 def read_anatomy(armature: Object) -> Anatomy:
     rig = read_rig(armature)
-    return Anatomy(replace(rig, skin=_read_skin(armature)), bone_map_of(armature, rig).bones)
+    return Anatomy(replace(rig, skin=read_skin(armature)), bone_map_of(armature, rig).bones)
 
 
 @dataclass(frozen=True)
@@ -152,16 +130,20 @@ def present_moves(armature: Object, names: Sequence[str]) -> dict[str, Rigid]:
     return {name: Rigid(moves.turn[[n]], moves.shift[[n]]) for n, name in enumerate(names)}
 
 
-def moves_at(armature: Object, names: Sequence[str], frames: Sequence[int]) -> dict[str, Rigid]:
-    """Slow, since it plays the scene: for a few frames, or where nothing else will do."""
+def playing(frames: Iterable[float]) -> Iterator[None]:
+    """Slow: for a few frames, or where nothing else will do."""
     scene = bpy.context.scene
-    now, found = scene.frame_current, []
+    now = scene.frame_current
     try:
         for frame in frames:
-            scene.frame_set(int(frame))
-            found.append(present_moves(armature, names))
+            scene.frame_set(int(frame // 1), subframe=frame % 1)
+            yield
     finally:
         scene.frame_set(now)
+
+
+def moves_at(armature: Object, names: Sequence[str], frames: Iterable[float]) -> dict[str, Rigid]:
+    found = [present_moves(armature, names) for _ in playing(frames)]
     return {
         name: Rigid(*map(np.concatenate, zip(*(moves[name] for moves in found), strict=True)))
         for name in names

@@ -1,14 +1,15 @@
-"""What the chosen model offers, kept ready for the panel."""
+"""What the chosen model and library offer, kept ready for the panel."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
 from mdt_a2g import InputError
 from mdt_a2g.files import version_of
+from mdt_a2g.gestures.library import load_library
 from mdt_a2g.runtime.manifest import Manifest
 from mdt_a2g.runtime.model_file import read_manifest
 
-from .preferences import model_path
+from .preferences import gesture_folder, model_path
 from .properties import MenuItems
 
 
@@ -36,3 +37,12 @@ def _entry(path: str | None, version: str) -> Entry:
     styles = [(style.name, style.name, style.description) for style in manifest.styles]
     emotions = [(name, name.title(), f"Speak as if {name}") for name in manifest.emotions]
     return Entry(manifest, "", styles, emotions)
+
+
+def own_gestures() -> tuple[list[str], list[str]]:
+    """Their names, and what is wrong with any file."""
+    try:
+        library = load_library(gesture_folder())
+    except InputError as error:
+        return [], [str(error)]
+    return list(library.own), library.problems

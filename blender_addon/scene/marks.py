@@ -9,8 +9,8 @@ from bpy.types import Object
 from mdt_a2g import InputError, Motion
 from mdt_a2g.arrays import floats
 from mdt_a2g.rigs import roles
+from mdt_a2g.rigs.capture import capture
 from mdt_a2g.rigs.controls import Controls
-from mdt_a2g.rigs.retarget import capture
 from mdt_a2g.rigs.rig import BonePose
 
 from . import armatures

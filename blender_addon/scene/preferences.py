@@ -21,6 +21,11 @@ class Preferences:
         description="A model file (.a2g) to use in place of the embedded one",
         subtype="FILE_PATH",
     )
+    gestures: StringProperty(
+        name="Own Gestures",
+        description="The folder of your own gestures and words. A studio can share one",
+        subtype="DIR_PATH",
+    )
 
 
 def preferences() -> Preferences:
@@ -29,3 +34,7 @@ def preferences() -> Preferences:
 
 def model_path() -> str | None:
     return bpy.path.abspath(preferences().model) or None
+
+
+def gesture_folder() -> str | None:
+    return bpy.path.abspath(preferences().gestures) or None

@@ -95,7 +95,7 @@ class SceneSettings(PropertyGroup):
     )
     trigger_words: BoolProperty(
         name="Gestures from Words",
-        description='Wave on "hello", shake the head on "no", shrug on "no idea", and the like',
+        description='Gesture what the words mean: spread the arms on "huge", count on "three"',
         default=True,
         **FIXED,
     )

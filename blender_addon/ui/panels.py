@@ -158,6 +158,20 @@ class A2G_PT_refine(_Section):
         layout.operator("a2g.regenerate", icon="PREVIEW_RANGE")
 
 
+class A2G_PT_own(_Section):
+    bl_label = "Own Gestures"
+
+    def draw(self, context: Context) -> None:
+        from ..scene import catalogue
+
+        self.layout.operator("a2g.save_gesture", icon="FILE_TICK")
+        names, problems = catalogue.own_gestures()
+        if names:
+            _paragraph(self.layout, " ".join(f"[{name}]" for name in names), "VIEW_PAN")
+        for problem in problems:
+            _paragraph(self.layout, problem, "ERROR")
+
+
 class A2G_PT_scene(_Section):
     bl_label = "Whole Scene"
 
@@ -207,8 +221,7 @@ class A2G_PT_options(_Section):
         from ..scene import catalogue
 
         layout, settings, manifest = self.layout, scene_settings(), catalogue.current().manifest
-        if manifest and manifest.gestures:
-            layout.prop(settings, "trigger_words")
+        layout.prop(settings, "trigger_words")
         if manifest and manifest.pose.body == "whole":
             layout.prop(settings, "stay_in_place")
         layout.prop(settings, "reduce_keys")
@@ -218,4 +231,12 @@ class A2G_PT_options(_Section):
         layout.prop(settings, "sampler")
 
 
-CLASSES = (A2G_PT_gestures, A2G_PT_takes, A2G_PT_refine, A2G_PT_scene, A2G_PT_bones, A2G_PT_options)
+CLASSES = (
+    A2G_PT_gestures,
+    A2G_PT_takes,
+    A2G_PT_refine,
+    A2G_PT_own,
+    A2G_PT_scene,
+    A2G_PT_bones,
+    A2G_PT_options,
+)

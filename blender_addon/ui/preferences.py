@@ -14,6 +14,7 @@ class PreferencesPage(Preferences, AddonPreferences):
 
         self.layout.row().prop(self, "device", expand=True)
         self.layout.prop(self, "model", placeholder="Embedded")
+        self.layout.prop(self, "gestures", placeholder="~/.mdt-a2g/gestures")
         entry = catalogue.current()
         if entry.manifest:
             self.layout.label(text=f"{entry.manifest.name}: {entry.manifest.licence}")

@@ -14,8 +14,10 @@ from mdt_a2g import console, pipeline
 from mdt_a2g.batch.lines import ListedLine, read_lines
 from mdt_a2g.batch.runner import Batch, Outputs
 from mdt_a2g.direction.plan import Plan
+from mdt_a2g.direction.repertoire import Repertoire
 from mdt_a2g.errors import InputError
 from mdt_a2g.files import version_of
+from mdt_a2g.gestures.library import load_library
 from mdt_a2g.options import Options
 from mdt_a2g.progress import Progress
 from mdt_a2g.runtime.model import Device, Model, load_model
@@ -27,10 +29,11 @@ app = console.new_app()
 # One that is left out is None, and leaves the plan's or the default value as it is.
 TranscriptFile = Annotated[Path | None, Option(help="Text, TextGrid, SRT, VTT or JSON.")]
 ModelFile = Annotated[Path | None, Option(help="A model file; else the embedded one.")]
+GestureFolder = Annotated[Path | None, Option(help="Your own; else ~/.mdt-a2g/gestures.")]
 Name = Annotated[str | None, Option(help="See `mdt-a2g info`.")]
 Seed = Annotated[int | None, Option(help="0 for a file; in a batch, from each name.")]
 Energy = Annotated[float | None, Option(help="0 is restrained, 1 usual, 2 theatrical.")]
-TriggerWords = Annotated[bool | None, Option(help='Wave on "hello", and the like (on).')]
+TriggerWords = Annotated[bool | None, Option(help="Gesture what the words mean (on).")]
 StayInPlace = Annotated[bool | None, Option(help="Plant the feet of a model that steps (on).")]
 Method = Literal["ddim", "scaling-aware", "ddpm"] | None
 Steps = Annotated[int | None, Option(help="DDIM's network calls.")]
@@ -57,6 +60,7 @@ def generate_command(
     skip: Skip = None,
     scale: Scale = None,
     guidance: Guidance = None,
+    gestures: GestureFolder = None,
     model: ModelFile = None,
     device: Device = "auto",
 ) -> None:
@@ -65,14 +69,20 @@ def generate_command(
     if speech.is_dir() or speech.suffix.lower() in (".csv", ".tsv"):
         if transcript or plan:
             raise InputError("In a batch each line has its own words; drop --transcript and --plan")
-        _run_batch(speech, output, seed, _options(context, Options(), loaded), loaded)
+        _run_batch(speech, output, seed, _options(context, Options(), loaded), gestures, loaded)
         return
     _check_output(output, ".bvh", speech, transcript, plan)
     planned = Plan.load(plan) if plan else None
     options = _options(context, planned.options if planned else Options(), loaded)
     with _progress_bar() as progress:
         motion = pipeline.generate(
-            speech, transcript, plan=planned, options=options, model=loaded, progress=progress
+            speech,
+            transcript,
+            plan=planned,
+            options=options,
+            gestures=gestures,
+            model=loaded,
+            progress=progress,
         )
     motion.save(output)
 
@@ -94,6 +104,7 @@ def plan_command(
     skip: Skip = None,
     scale: Scale = None,
     guidance: Guidance = None,
+    gestures: GestureFolder = None,
     model: ModelFile = None,
     device: Device = "auto",
 ) -> None:
@@ -102,7 +113,9 @@ def plan_command(
     loaded = load_model(model, device)
     options = _options(context, Options(), loaded)
     with _progress_bar() as progress:
-        plan = pipeline.plan(speech, transcript, options=options, model=loaded, progress=progress)
+        plan = pipeline.plan(
+            speech, transcript, options=options, gestures=gestures, model=loaded, progress=progress
+        )
     plan.save(output)
 
 
@@ -120,13 +133,13 @@ def align_command(
 
 
 @app.command("info")
-def info_command(model: ModelFile = None) -> None:
+def info_command(model: ModelFile = None, gestures: GestureFolder = None) -> None:
     """List a model's styles, emotions, gestures and licence."""
     manifest = load_model(model).manifest
     print(f"Model: {manifest.name}\nLicence: {manifest.licence}\nData: {manifest.credits}\nStyles:")
     print(*(f"  {style.name}: {style.description}" for style in manifest.styles), sep="\n")
     print("Emotions:", ", ".join(manifest.emotions))
-    print("Gestures:", ", ".join(gesture.name for gesture in manifest.gestures) or "none")
+    print("Gestures:", ", ".join(Repertoire(manifest, load_library(gestures)).names))
 
 
 def _options(context: typer.Context, base: Options, model: Model) -> Options:
@@ -140,15 +153,24 @@ def _options(context: typer.Context, base: Options, model: Model) -> Options:
     return base.changed(**{name: given[name] for name in base.__struct_fields__ if name in given})
 
 
-def _run_batch(source: Path, output: Path, seed: int | None, usual: Options, model: Model) -> None:
+def _run_batch(
+    source: Path,
+    output: Path,
+    seed: int | None,
+    usual: Options,
+    gestures: Path | None,
+    model: Model,
+) -> None:
     def make(line: ListedLine, outputs: Outputs) -> None:
         options = usual.changed(style=line.style, emotion=line.emotion, seed=line.seed)
-        motion = pipeline.generate(line.audio, line.transcript, options=options, model=model)
+        motion = pipeline.generate(
+            line.audio, line.transcript, options=options, gestures=gestures, model=model
+        )
         motion.save(outputs["bvh"])
 
     lines = read_lines(source, seed=seed, style=usual.style or "", emotion=usual.emotion or "")
     shared = usual.changed(style=None, emotion=None, seed=0)
-    settings = f"{shared} {version_of(model.file.path)}"
+    settings = f"{shared} {version_of(model.file.path)} {load_library(gestures).version}"
     sources = [source, model.file.path]
     if not Batch(lines, output, ["bvh"], sources, settings, output / "report.csv").run(make):
         raise typer.Exit(1)

@@ -10,9 +10,12 @@ from msgspec.structs import replace
 
 from mdt_a2g.direction.plan import Plan
 from mdt_a2g.direction.planner import plan_listening, plan_speaking
+from mdt_a2g.direction.repertoire import Repertoire
 from mdt_a2g.direction.stances import square_at
+from mdt_a2g.direction.targets import Targets
 from mdt_a2g.errors import InputError, notify
 from mdt_a2g.files import PathLike
+from mdt_a2g.gestures.library import load_library
 from mdt_a2g.hearing import hear
 from mdt_a2g.motion.clip import Motion, Pins
 from mdt_a2g.options import OptionKeywords, Options
@@ -31,6 +34,8 @@ def plan(
     transcript: Transcript | PathLike | None = None,
     *,
     options: Options | None = None,
+    targets: Targets | None = None,
+    gestures: PathLike | None = None,
     model: Model | PathLike | None = None,
     device: Device = "auto",
     progress: Progress = unwatched,
@@ -42,7 +47,10 @@ def plan(
     manifest.check(options.style, options.emotion)
     hearing = hear(_speech(speech), _transcript(transcript), progress)
     progress(Stage.PLANNING, 0)
-    return plan_speaking(hearing, options, manifest)
+    library = load_library(gestures)
+    for problem in library.problems:
+        notify(problem)
+    return plan_speaking(hearing, options, Repertoire(manifest, library), targets or {})
 
 
 _make_plan = plan
@@ -55,6 +63,7 @@ def generate(
     plan: Plan | PathLike | None = None,
     options: Options | None = None,
     pins: Pins | None = None,
+    gestures: PathLike | None = None,
     model: Model | PathLike | None = None,
     device: Device = "auto",
     progress: Progress = unwatched,
@@ -64,7 +73,9 @@ def generate(
     model, speech = _model(model, device), _speech(speech)
     if plan is None:
         options = (options or Options()).changed(**changes)
-        plan = _make_plan(speech, transcript, options=options, model=model, progress=progress)
+        plan = _make_plan(
+            speech, transcript, options=options, gestures=gestures, model=model, progress=progress
+        )
     else:
         plan = plan.checked() if isinstance(plan, Plan) else Plan.load(plan)
         plan = replace(plan, options=(options or plan.options).changed(**changes))
@@ -75,7 +86,7 @@ def generate(
                 f"The plan is for {plan.seconds:.1f} s of speech, not {speech.seconds:.1f} s;"
                 ' to use it anyway, delete its "seconds"'
             )
-    return perform(plan, speech, model, pins, progress)
+    return perform(plan, speech, model, load_library(gestures), pins, progress)
 
 
 def idle(
@@ -101,7 +112,7 @@ def idle(
     progress(Stage.PLANNING, 0)
     listening = plan_listening(seconds, heard, options, model.manifest)
     listening.stances = square_at(listening.stances, cuts)
-    return perform(listening, None, model, pins, progress)
+    return perform(listening, None, model, load_library(), pins, progress)
 
 
 def align(

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from mdt_a2g import pipeline
 from mdt_a2g.direction.plan import Plan
+from mdt_a2g.direction.targets import Sighting
 from mdt_a2g.errors import collected_notices
 from mdt_a2g.motion.clip import Motion, Pins
 from mdt_a2g.options import Options
@@ -38,13 +39,26 @@ class Speak(Struct, tag=True):
     speech: Speech
     transcript: Transcript | None = None
     pins: Pins | None = None
+    targets: dict[str, list[Sighting]] = {}
+    gestures: str | None = None  # the folder of the user's own
 
     def perform(self, model: Model, progress: Progress) -> Performance:
         plan = pipeline.plan(
-            self.speech, self.transcript, options=self.options, model=model, progress=progress
+            self.speech,
+            self.transcript,
+            options=self.options,
+            targets=self.targets,
+            gestures=self.gestures,
+            model=model,
+            progress=progress,
         )
         motion = pipeline.generate(
-            self.speech, plan=plan, pins=self.pins, model=model, progress=progress
+            self.speech,
+            plan=plan,
+            pins=self.pins,
+            gestures=self.gestures,
+            model=model,
+            progress=progress,
         )
         return Performance(motion, plan)
 

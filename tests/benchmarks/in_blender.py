@@ -84,7 +84,7 @@ def measure():
         (strip,), _ = fresh(60)
         activate(rig := make())
         choices = addon("jobs.choices").Choices.from_panel(rig, {})
-        line = addon("jobs.speaking").Speaking.read(line_of(strip), choices, {}, {})
+        line = addon("jobs.speaking").Speaking.read(rig, line_of(strip), choices, {}, {})
 
         def bake(rig=rig, line=line):
             baker, frames = (

@@ -13,10 +13,11 @@ from mdt_a2g.motion.skeleton import INDEX, NAMES, PARENTS, both
 from mdt_a2g.rigs import roles
 from mdt_a2g.rigs.anatomy import Anatomy
 from mdt_a2g.rigs.bone_map import BoneMap, find_bones
+from mdt_a2g.rigs.capture import capture
 from mdt_a2g.rigs.controls import Controls
 from mdt_a2g.rigs.families import families
 from mdt_a2g.rigs.mocap import import_take
-from mdt_a2g.rigs.retarget import capture, retarget
+from mdt_a2g.rigs.retarget import retarget
 from mdt_a2g.rigs.rig import Bone, Rig
 
 LIMBS = [

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
-from mdt_a2g.direction.events import BEAT, Gesture, Hand, Phrase, seconds_of
+from mdt_a2g.direction.events import BEAT, MAX_SIZE, Gesture, Hand, Phrase, seconds_of
+from mdt_a2g.direction.moods import FELT_FORMS
 from mdt_a2g.direction.temper import Temper
 from mdt_a2g.text.clauses import EMPHASIS, Clause
 from mdt_a2g.text.script import Script
@@ -30,6 +32,10 @@ class _Habits:
     hold: int = 15  # before they do
     hold_after_question: int = 21
     rest_after_sentence: float = 0.45  # the chance of it
+    change_of_form: float = 0.35  # the chance that a beat has another than its spell
+    short_line: int = 42
+    earliest_stroke: int = 14
+    lone_hold: float = 0.25  # seconds
 
 
 _HABITS = _Habits()
@@ -57,8 +63,33 @@ def beats(clauses: Sequence[Clause], script: Script, temper: Temper) -> Iterator
         for frame, stress in clause.strongest(gap, least, last):
             time = seconds_of(frame + _delay(frame, stress, temper))
             word = script.word_at(seconds_of(frame))
-            yield Gesture(BEAT, time, word, hand, _size(frame, stress, temper))
+            size, form = _size(frame, stress, temper), _form(frame, temper)
+            yield Gesture(BEAT, time, word, hand, size, form=form)
             last = frame
+
+
+def is_short(frames: int) -> bool:
+    return frames < _HABITS.short_line
+
+
+def lone_beat(clauses: Sequence[Clause], script: Script, temper: Temper) -> Iterator[Gesture]:
+    """For a short line. The motion goes on after the sound, until the hand is down again."""
+    if strongest := max(beats(clauses, script, temper), key=lambda beat: beat.size, default=None):
+        time = max(strongest.time, seconds_of(_HABITS.earliest_stroke))
+        yield replace(strongest, time=time, size=max(strongest.size, 1), hold=_HABITS.lone_hold)
+
+
+def _form(frame: int, temper: Temper) -> str | None:
+    """It mostly lasts for a spell, so that the hand does not fidget."""
+    if not (weights := temper.style.forms):
+        return None
+    weights = weights | FELT_FORMS.get(temper.emotions[frame], {})
+    is_new = temper.chance.draw("new form", frame // 4) < _HABITS.change_of_form
+    draw = (
+        temper.chance.draw("form of a beat", frame // 4) if is_new else temper.whim("form", frame)
+    )
+    bounds = np.cumsum(list(weights.values()))
+    return list(weights)[np.searchsorted(bounds, draw * bounds[-1])]
 
 
 def _uses_hands(clause: Clause, temper: Temper) -> bool:
@@ -68,7 +99,7 @@ def _uses_hands(clause: Clause, temper: Temper) -> bool:
 
 def _hand(clause: Clause, temper: Temper, share_of_both: float) -> Hand:
     at = clause.start
-    inclination = temper.mood.two_handed[at] * temper.vigour[at] ** 0.5
+    inclination = temper.style.two_handed * temper.mood.two_handed[at] * temper.vigour[at] ** 0.5
     if temper.whim("both hands", at) < share_of_both * inclination:
         return "both"
     return "right" if temper.whim("side", at) < _HABITS.right_handed else "left"
@@ -97,4 +128,4 @@ def _size(frame: int, stress: float, temper: Temper) -> float:
     else:
         usual = np.interp(stress, np.linspace(*_HABITS.stresses, len(speeds)), speeds)
         speed = min(usual * temper.liveliness[frame], _HABITS.fastest_stroke)
-    return min(round(float(speed / temper.style.usual_speed), 2), 10)
+    return min(round(float(speed / temper.style.usual_speed), 2), MAX_SIZE)

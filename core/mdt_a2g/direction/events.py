@@ -8,10 +8,13 @@ from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.speech.audio import MAX_SECONDS
 
 BEAT = "beat"
+MAX_SIZE = 10.0
 
 Hand = Literal["left", "right", "both"]
+COLUMNS: dict[Hand, list[int]] = {"right": [0], "left": [1], "both": [0, 1]}  # in a track
 Seconds = Annotated[float, Meta(ge=-1, le=MAX_SECONDS + 60)]
-Size = Annotated[float, Meta(ge=0, le=10)]
+Size = Annotated[float, Meta(ge=0, le=MAX_SIZE)]
+Ratio = Annotated[float, Meta(ge=-1000, le=1000)]
 Degrees = Annotated[float, Meta(ge=-45, le=45)]
 
 
@@ -23,8 +26,13 @@ class Gesture(Event, frozen=True):
     name: str  # BEAT for a plain stroke
     time: Seconds  # where the stroke lands
     word: str | None = None  # that it goes with; only a label
-    hand: Hand = "right"
+    hand: Hand | None = None  # None is the gesture's usual one
     size: Size = 1.0  # 1 is usual for the style
+    hold: Annotated[float, Meta(ge=0, le=MAX_SECONDS)] | None = None  # None is its usual one
+    variant: Annotated[int, Meta(ge=1)] = 1
+    target: str | None = None  # a direction's name, or an object's
+    direction: tuple[Ratio, Ratio, Ratio] | None = None  # to that object: left, up and forward
+    form: str | None = None  # of a beat's hand; None leaves it to the network
 
 
 class Nod(Event, frozen=True):

@@ -24,17 +24,44 @@ class Mood:
     chin: Any = 0.0  # degrees down
     shoulders: Any = 0.0  # degrees up
     head_turn: Any = 0.0  # degrees aside
+    hands_out: Any = 0.0  # metres by which raised hands are moved
+    hands_up: Any = 0.0
+    hands_forward: Any = 0.0
 
 
 PRESETS = {
     "neutral": Mood(),
-    "happy": Mood(energy=1.2, tempo=1.1, holds=0.6, two_handed=1.3, chest=-3, chin=-4),
-    "angry": Mood(energy=1.35, tempo=1.25, holds=1.1, chest=6, chin=2, shoulders=3),
-    "sad": Mood(energy=0.55, tempo=0.75, holds=1.4, two_handed=0.6, chest=7, chin=11, shoulders=-4),
+    "happy": Mood(
+        energy=1.2, tempo=1.1, holds=0.6, two_handed=1.9, chest=-5, chin=-7, shoulders=2,
+        hands_out=0.06, hands_up=0.03,
+    ),
+    "angry": Mood(
+        energy=1.35, tempo=1.25, holds=1.1, two_handed=0.8, chest=10, chin=5, shoulders=5,
+        hands_out=-0.02, hands_up=0.02, hands_forward=0.05,
+    ),
+    "sad": Mood(
+        energy=0.55, tempo=0.75, holds=1.4, two_handed=0.6, chest=9, chin=17, shoulders=-6,
+        hands_out=-0.03, hands_up=-0.06, hands_forward=-0.03,
+    ),
     "contemptuous": Mood(energy=0.75, tempo=0.85, two_handed=0.2, chest=-5, chin=-6, head_turn=9),
-    "surprised": Mood(energy=1.15, tempo=1.2, holds=1.6, two_handed=1.7, chest=-5, shoulders=7),
-    "afraid": Mood(energy=0.75, tempo=1.3, two_handed=1.7, chest=4, chin=4, shoulders=11),
+    "surprised": Mood(
+        energy=1.15, tempo=1.2, holds=1.6, two_handed=1.7, chest=-5, shoulders=7,
+        hands_out=0.04, hands_up=0.05,
+    ),
+    "afraid": Mood(
+        energy=0.75, tempo=1.3, two_handed=1.7, chest=4, chin=4, shoulders=11,
+        hands_out=-0.05, hands_up=0.08, hands_forward=-0.03,
+    ),
     "disgusted": Mood(energy=0.9, holds=1.3, two_handed=0.7, chest=-6, chin=8, head_turn=-14),
+}  # fmt: skip
+# Weights that take the place of a style's own, for the forms of its beats.
+FELT_FORMS: dict[str, dict[str, float]] = {
+    "happy": {"open": 12, "offer": 8},
+    "angry": {"fist": 14, "point": 10, "chop": 5, "offer": 0, "relaxed": 0, "open": 0},
+    "sad": {"relaxed": 25, "chop": 0, "point": 0, "open": 0},
+    "surprised": {"open": 20},
+    "afraid": {"ward": 14, "ball": 5},
+    "disgusted": {"ward": 7},
 }
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self, get_args
 import msgspec
 from msgspec.structs import replace
 
-from mdt_a2g.direction.events import Emotion, Event, Gesture, Nod, Phrase, SpokenWord, Stance
+from mdt_a2g.direction.events import BEAT, Emotion, Event, Gesture, Nod, Phrase, SpokenWord, Stance
 from mdt_a2g.errors import InputError
 from mdt_a2g.files import PathLike, atomic_output, read_text
 from mdt_a2g.options import Options
@@ -60,11 +60,16 @@ class Plan(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         parts = []
         for key, value in msgspec.structs.asdict(self.checked()).items():
             if key in _EVENT_KINDS and value:
-                rows = ",\n".join(f"    {_inline(event)}" for event in value)
+                rows = ",\n".join(f"    {_inline(_without_blanks(event))}" for event in value)
                 parts.append(f'  "{key}": [\n{rows}\n  ]')
             else:
                 parts.append(f'  "{key}": {_inline(value)}')
         return "{\n" + ",\n".join(parts) + "\n}\n"
+
+    def beats(self) -> list[Gesture]:
+        """In order of time."""
+        found = (gesture for gesture in self.gestures if gesture.name == BEAT and gesture.size)
+        return sorted(found, key=_beginning)
 
     def patched(self, other: Self, start: float, end: float) -> Self:
         """With the events that `other` begins between these seconds in place of its own."""
@@ -112,6 +117,13 @@ def _located(error: msgspec.DecodeError, text: str) -> str:
         return cause
     line = text.encode()[: int(byte)].count(b"\n") + 1
     return f"{cause} on line {line}"
+
+
+def _without_blanks(event: Event) -> dict[str, Any]:
+    """All that a person is likely to look for, and whatever else is set."""
+    fields = msgspec.to_builtins(event)
+    unset = {"hold": None, "variant": 1, "target": None, "direction": None, "form": None}
+    return {name: v for name, v in fields.items() if name not in unset or v != unset[name]}
 
 
 def _inline(value: object) -> str:

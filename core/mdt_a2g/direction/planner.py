@@ -5,7 +5,11 @@ import numpy as np
 from mdt_a2g.chance import Chance
 from mdt_a2g.direction import beats, nods, stances, tags
 from mdt_a2g.direction.events import SpokenWord
+from mdt_a2g.direction.meaning import meaningful_gestures
 from mdt_a2g.direction.plan import Plan
+from mdt_a2g.direction.repertoire import Repertoire
+from mdt_a2g.direction.scheduling import clear_of, schedule
+from mdt_a2g.direction.targets import Targets
 from mdt_a2g.direction.temper import Temper
 from mdt_a2g.errors import notify
 from mdt_a2g.hearing import Hearing
@@ -14,25 +18,32 @@ from mdt_a2g.runtime.manifest import Manifest
 from mdt_a2g.speech.audio import frames_in
 
 
-def plan_speaking(hearing: Hearing, options: Options, manifest: Manifest) -> Plan:
+def plan_speaking(
+    hearing: Hearing, options: Options, repertoire: Repertoire, targets: Targets
+) -> Plan:
     script, clauses, frames = hearing.script, hearing.clauses, frames_in(hearing.seconds)
+    manifest = repertoire.manifest
     if not clauses:
         notify("No speech was heard in the sound")
-    tags.report_unknown(script, manifest)
+    emotions = list(tags.emotions(script, manifest, hearing.seconds))
+    temper = Temper.over(np.arange(frames + 1), options, emotions, manifest)
+    wishes = list(tags.tagged_gestures(script, repertoire, targets))
+    if options.trigger_words and script.words:
+        wishes += meaningful_gestures(hearing, repertoire, [time for time, _ in wishes])
+    named = schedule(wishes, hearing, repertoire, targets, temper)
+    words = [SpokenWord(round(w.start, 3), round(w.end, 3), w.text) for w in script.words]
     plan = Plan(
-        seconds=hearing.seconds,
-        options=options,
-        gestures=tags.named_gestures(script, manifest, frames, options.trigger_words),
-        emotions=list(tags.emotions(script, manifest, hearing.seconds)),
-        words=[SpokenWord(round(w.start, 3), round(w.end, 3), w.text) for w in script.words],
+        seconds=hearing.seconds, options=options, gestures=named[:], emotions=emotions, words=words
     )
-    temper = Temper.over(np.arange(frames + 1), options, plan.emotions, manifest)
     if manifest.has_cues:  # a network that hears the speech finds its own rhythm
-        plan.gestures += beats.beats(clauses, script, temper)
-        plan.phrases += beats.phrases(clauses, temper)
-        plan.nods += nods.speaking_nods(clauses)
+        strokes, phrases = beats.beats(clauses, script, temper), beats.phrases(clauses, temper)
+        if beats.is_short(frames):  # one gesture is all that it has time for
+            strokes, phrases = beats.lone_beat([] if named else clauses, script, temper), iter(())
+        plan.gestures += clear_of(strokes, named, repertoire, of_head=False)
+        plan.gestures.sort(key=lambda gesture: gesture.time)
+        plan.phrases += phrases
+        plan.nods += clear_of(nods.speaking_nods(clauses), named, repertoire, of_head=True)
         plan.stances += stances.stances(clauses, frames, stances.TALKING, temper.chance)
-    plan.gestures.sort(key=lambda gesture: gesture.time)
     return plan
 
 

@@ -1,24 +1,108 @@
-"""Rules for a script's [tags] and trigger words: emotions and named gestures."""
+"""Reads a script's [tags]: a name, and then a hand, a size and a target in any order."""
 
-from collections.abc import Iterator
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import cast, get_args
 
-from mdt_a2g.direction.events import Emotion, Gesture, Hand, frame_of, seconds_of
-from mdt_a2g.errors import notify
-from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.runtime.manifest import LearnedGesture, Manifest
-from mdt_a2g.text.script import EMOTIONS, Direction, Script
-from mdt_a2g.text.vocabulary import triggered
+from mdt_a2g.direction.events import MAX_SIZE, Emotion, Hand
+from mdt_a2g.direction.repertoire import Repertoire
+from mdt_a2g.direction.targets import DIRECTIONS
+from mdt_a2g.errors import nearest_names, notify
+from mdt_a2g.gestures.library import tag_name
+from mdt_a2g.runtime.manifest import Manifest
+from mdt_a2g.text.script import EMOTIONS, Script
+from mdt_a2g.text.vocabulary import ALIASES
 
-_EARLIEST_TRIGGER = FPS  # by which a gesture may be brought forward, to end with the line
-_TRIGGER_GAP = 6 * FPS  # before words set off the same gesture again
 _AFTERGLOW = 5  # seconds that the last emotion outlasts the speech, for a late gesture
+_MOST_REPORTED = 8
 
 
-def report_unknown(script: Script, manifest: Manifest) -> None:
-    known = {*manifest.emotions, *(gesture.name for gesture in manifest.gestures)}
-    if unknown := sorted({direction.name for direction in script.directions} - known):
-        notify(f"This model cannot perform {', '.join(f'[{name}]' for name in unknown)}")
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    hand: Hand | None = None
+    size: float = 1.0
+    target: str | None = None
+
+
+def tagged_gestures(
+    script: Script, repertoire: Repertoire, objects: Collection[str]
+) -> Iterator[tuple[float, Tag]]:
+    """Each with the start of its word."""
+    emotions, unknown = repertoire.manifest.emotions, []
+    for direction in script.directions:
+        if tag := read_tag(direction.name, repertoire, objects):
+            yield direction.time, tag
+        elif direction.name not in emotions:
+            unknown.append(direction.name)
+    for written in list(dict.fromkeys(unknown))[:_MOST_REPORTED]:
+        if written in EMOTIONS:
+            notify(f"This model cannot perform [{written}]")
+        else:
+            nearest = nearest_names(written.split()[0], [*repertoire.names, *emotions])
+            notify(f"[{written}] is not known, and was left out; the nearest names are {nearest}")
+
+
+def read_tag(written: str, repertoire: Repertoire, objects: Collection[str]) -> Tag | None:
+    words = written.split()
+    for count in range(min(len(words), 4), 0, -1):
+        spelled = " ".join(words[:count]).lower()
+        name = next(
+            (n for n in (tag_name(spelled), ALIASES.get(spelled)) if n in repertoire.names), None
+        )
+        if name:
+            return _with_arguments(name, words[count:], written, repertoire, objects)
+    return None
+
+
+def _with_arguments(
+    name: str, words: list[str], written: str, repertoire: Repertoire, objects: Collection[str]
+) -> Tag:
+    definition = repertoire.definition(name)
+    aims = bool(definition and definition.aims)
+    target, words = _named_object(words, objects) if aims else (None, words)
+    hand, size, rest = None, 1.0, []
+    for word in words:
+        if word.lower() in get_args(Hand) and hand is None:
+            hand = cast(Hand, word.lower())
+        elif re.fullmatch(r"\d{1,6}([.,]\d+)?|\.\d+", word):
+            size = min(float(word.replace(",", ".")), MAX_SIZE)
+        elif aims and target is None and word.lower() in DIRECTIONS:
+            target = word.lower()
+        elif word.lower() not in ("at", "to", "the", "hand", "hands"):
+            rest.append(word)
+    if rest and aims:
+        nearest = nearest_names(" ".join(rest), [*objects, *DIRECTIONS])
+        notify(f"[{written}]: there is no {' '.join(rest)!r}; the nearest names are {nearest}")
+    elif rest:
+        notify(f"[{written}]: {name} takes a hand and a size, so {' '.join(rest)!r} was left out")
+    if aims and target is None and not rest and hand in DIRECTIONS:
+        target = hand
+    return Tag(name, hand, size, target)
+
+
+def _named_object(words: list[str], objects: Collection[str]) -> tuple[str | None, list[str]]:
+    """The longest run of words that is an object's name, and the other words."""
+    by_spelling = {_folded(name): name for name in objects} if words else {}
+    for count in range(len(words), 0, -1):
+        for first in range(len(words) - count + 1):
+            run = " ".join(words[first : first + count])
+            if name := run if run in objects else by_spelling.get(_folded(run)):
+                return name, words[:first] + words[first + count :]
+    return None, words
+
+
+def named_objects(written: Collection[str], objects: Collection[str]) -> set[str]:
+    """Those that any of these tags may mean."""
+    folded = [_folded(tag) for tag in written if " " in tag]
+    return {name for name in objects if any(_folded(name) in tag for tag in folded)}
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def emotions(script: Script, manifest: Manifest, seconds: float) -> Iterator[Emotion]:
@@ -27,47 +111,8 @@ def emotions(script: Script, manifest: Manifest, seconds: float) -> Iterator[Emo
     changes = [
         (0 if direction.time <= opening else round(direction.time, 3), direction.name)
         for direction in script.directions
-        if direction.name in EMOTIONS and direction.name in manifest.emotions
+        if direction.name in manifest.emotions
     ]
     for (start, name), (end, _) in pairwise([*changes, (round(seconds + _AFTERGLOW, 3), "")]):
         if end > start:
             yield Emotion(start, end, name)
-
-
-def named_gestures(
-    script: Script, manifest: Manifest, frames: int, trigger_words: bool
-) -> list[Gesture]:
-    """Each is under way as its word starts.
-
-    One in brackets waits its turn, and may outlast the speech. One that a word triggered is left
-    out unless it has room.
-    """
-    known = {gesture.name: gesture for gesture in manifest.gestures}
-    placed: list[tuple[LearnedGesture, int, Direction]] = []
-    free = 0
-    for direction in script.directions:
-        if gesture := known.get(direction.name):
-            start = max(frame_of(direction.time) - gesture.fade, free)
-            placed.append((gesture, start, direction))
-            free = start + gesture.frames
-    for direction in triggered(script.words) if trigger_words else ():
-        if gesture := known.get(direction.name):
-            wanted = max(frame_of(direction.time) - gesture.fade, 0)
-            start = min(wanted, frames - gesture.frames)
-            is_in_time = start >= max(wanted - _EARLIEST_TRIGGER, 0)
-            if is_in_time and not any(_clash(gesture, start, *other[:2]) for other in placed):
-                placed.append((gesture, start, direction))
-
-    events: list[Gesture] = []
-    for gesture, start, direction in placed:
-        repeats = sum(event.name == gesture.name for event in events)
-        hand: Hand = "left" if repeats % 2 else "right"
-        word = script.word_at(direction.time)
-        time = seconds_of(start + gesture.fade)
-        events.append(Gesture(gesture.name, time, word, hand))
-    return events
-
-
-def _clash(gesture: LearnedGesture, start: int, other: LearnedGesture, its_start: int) -> bool:
-    repeats = other == gesture and abs(its_start - start) < _TRIGGER_GAP
-    return repeats or its_start - gesture.frames < start < its_start + other.frames

@@ -25,6 +25,7 @@ class Temper:
 
     style: Style
     chance: Chance
+    emotions: np.ndarray  # their names
     mood: Mood
     vigour: np.ndarray  # Energy and emotion together; 1 is as captured
     liveliness: np.ndarray  # real speakers have lively and quiet spells
@@ -41,6 +42,7 @@ class Temper:
         return cls(
             manifest.styles[manifest.style_number(options.style)],
             chance,
+            np.array(manifest.emotions, object)[felt],
             mood,
             (_LEAST_VIGOUR + (1 - _LEAST_VIGOUR) * options.energy_at(frames)) * mood.energy,
             blur(liveliness[spell_of_frame], 8),

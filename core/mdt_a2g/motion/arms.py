@@ -19,6 +19,8 @@ MIRROR_TURNS = MIRROR[:, :, None] * MIRROR[:, None]  # for rotations (..., 2, 3,
 UPPER_ARM, FOREARM = (float(skeleton.OFFSETS[INDEX[n], 0]) for n in ("LeftForeArm", "LeftHand"))
 HANGING_ELBOW = unit(floats([0.4, -1, -0.45]))  # the way that a relaxed elbow points
 
+_MIDDLE_LINE = unit(floats([0.15, -0.55, 0.8]))
+_MIDDLE_ELBOW = unit(cross(_MIDDLE_LINE, cross(HANGING_ELBOW, _MIDDLE_LINE)))
 _FOREARM_ROLL = 0.55  # the share of the hand's roll that the forearm takes
 _SOFT_REACH = 0.02  # metres over which an arm eases into being straight
 
@@ -49,6 +51,26 @@ def elbow_direction(arms: Arms) -> np.ndarray:
     """The way that the elbow points; for a straight arm, backwards."""
     line = unit(arms.wrist - arms.shoulder)
     return unit(across(arms.elbow - arms.shoulder + 0.02 * HANGING_ELBOW, line))
+
+
+def _hanging(line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the elbow of an arm along `line` points at a swivel of 0, and of a quarter turn."""
+    # Carried from the middle of the arm's range, so that it is smooth over all of it.
+    share = dot(_MIDDLE_ELBOW, line) / (1 + dot(_MIDDLE_LINE, line) + 1e-6)
+    hanging = unit(_MIDDLE_ELBOW - share * (_MIDDLE_LINE + line))
+    return hanging, cross(line, hanging)
+
+
+def swivel_of(reach: np.ndarray, pointing: np.ndarray) -> np.ndarray:
+    """(..., 1) radians by which an elbow is raised outwards; `reach` is from shoulder to wrist."""
+    hanging, raised = _hanging(unit(reach))
+    return np.arctan2(dot(pointing, raised), dot(pointing, hanging))
+
+
+def swivelled(reach: np.ndarray, swivel: np.ndarray) -> np.ndarray:
+    """The reverse of `swivel_of`."""
+    hanging, raised = _hanging(unit(reach))
+    return hanging * np.cos(swivel) + raised * np.sin(swivel)
 
 
 def bend(

@@ -1,76 +1,128 @@
-"""Keeps hands and forearms out of the trunk."""
+"""Keeps hands and forearms out of the trunk, the head and each other."""
 
-from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from mdt_a2g.arrays import floats
+from mdt_a2g.motion.figure import OTHER_HAND, Posed, cylindrical, spherical
+from mdt_a2g.motion.goals import Goals
 from mdt_a2g.motion.limbs import reach
 from mdt_a2g.motion.rotations import cross, dot, rotate, unit
 from mdt_a2g.signals import blur, dilate
 
-_ROUNDS = 4  # a short arm falls short of each push, and needs another
+_ROUNDS = 5  # a short arm falls short of each push, and needs another
+_EASE = 4, 2.5  # frames by which a push begins early, and over which it is smoothed
+_INFLUENCE = 14  # frames that those two reach
+_NEGLIGIBLE = 0.02  # of a hand's length
+_HAND_GAP = 0.22  # of a hand's length, between the bones of two hands that do not mean to touch
 
 
-@dataclass(frozen=True)
-class Trunk:
-    """Elliptical slices, measured from the line that runs from the hips to the neck."""
+class Limbs(NamedTuple):
+    """World places over T frames, right then left."""
 
-    heights: np.ndarray  # (N,) rising; 0 at the hips and 1 at the neck
-    half_widths: np.ndarray
-    half_depths: np.ndarray
-    centres: np.ndarray  # forward of the line
+    shoulder: np.ndarray  # (T, 2, 3)
+    elbow: np.ndarray
+    wrist: np.ndarray
+    hand: np.ndarray  # (T, 2, P, 3) points of the hand, from its wrist
+
+    def at(self, frames: np.ndarray) -> Self:
+        return type(self)(*(part[frames] for part in self))
 
 
-# The mannequin's, with room for the thickness of a hand.
-HUMAN = Trunk(
-    heights=np.array([-0.35, -0.1, 0.1, 0.4, 0.75, 0.95, 1.05]),
-    half_widths=np.array([0.17, 0.19, 0.185, 0.165, 0.175, 0.15, 0.01]),
-    half_depths=np.array([0.1, 0.125, 0.135, 0.13, 0.14, 0.11, 0.01]),
-    centres=np.array([0, -0.005, 0, 0.005, 0.015, 0.015, 0]),
-)
+def hand_points(palms: np.ndarray, length: float, tips: np.ndarray) -> np.ndarray:
+    """`palms` (T, 2, 3, 3) are turned as the skeleton's hands; `tips` are from the wrists."""
+    left = floats([[0, 0, 0], [0.27, 0, 0], [0.48, 0, 0.12], [0.44, 0, -0.17]]) * length
+    local = np.stack([left * floats([-1, 1, 1]), left])
+    knuckles = rotate(palms[:, :, None], local)
+    fingers = (knuckles[:, :, 2:].mean(2, keepdims=True) + tips[:, :, :1]) / 2
+    return np.concatenate([knuckles, fingers, tips], 2)
 
 
 def clear_arms(
-    trunk: Trunk, hips: np.ndarray, neck: np.ndarray, sideways: np.ndarray, arms: np.ndarray
+    body: Posed, limbs: Limbs, goals: Goals, shift: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """World rotations (T, 2, 3, 3) to add to the upper arms and forearms; hands keep theirs.
 
-    `hips`, `neck` and the trunk's `sideways` axis are (T, 3). `arms` is (T, 2, P, 3): shoulder,
-    elbow, wrist, then any points of the hand.
+    The wrists are first moved by `shift` (T, 2, 3).
     """
-    length = np.sqrt(dot(neck - hips, neck - hips))
-    up = (neck - hips) / length
-    forward = unit(cross(sideways, up))
-    axes = np.stack([cross(up, forward), up, forward], -1)  # (T, 3, 3)
-    shoulder, elbow, wrist = np.moveaxis(arms[:, :, :3], 2, 0)
-    hand = arms[:, :, 2:] - wrist[:, :, None]
-    hinge = unit(cross(elbow - shoulder, forward[:, None]))
+    none = np.zeros(limbs.wrist.shape[:2], np.float32)
+    on_body = sum((w for spot, w in goals.touches.items() if spot != OTHER_HAND), none).clip(0, 1)
+    together = goals.touches.get(OTHER_HAND, none).max(1)
+    upper, lower = np.tile(np.eye(3, dtype=np.float32), (2, *none.shape, 1, 1))
+    moved = limbs._replace(elbow=limbs.elbow.copy(), wrist=limbs.wrist.copy())
+    target = limbs.wrist.copy()
 
-    target, moved_elbow, moved_wrist = wrist, elbow, wrist
-    upper = lower = np.broadcast_to(np.eye(3, dtype=arms.dtype), (*wrist.shape, 3))
+    def move(frames: np.ndarray, by: np.ndarray) -> None:
+        shoulder, elbow, wrist, _ = limbs.at(frames)
+        target[frames] += by
+        hinge = unit(cross(elbow - shoulder, body.trunk.axes[frames, None, :, 2]))
+        upper[frames], lower[frames] = reach(shoulder, elbow, wrist, target[frames], hinge)
+        moved.elbow[frames] = shoulder + rotate(upper[frames], elbow - shoulder)
+        moved.wrist[frames] = moved.elbow[frames] + rotate(lower[frames], wrist - elbow)
+
+    if shift is not None and len(frames := np.flatnonzero(shift.any((1, 2)))):
+        move(frames, shift[frames])
+    frames = np.arange(len(none))
     for _ in range(_ROUNDS):
-        forearm = 0.3 * moved_elbow + 0.7 * moved_wrist
-        points = np.concatenate([moved_wrist[:, :, None] + hand, forearm[:, :, None]], 2)
-        local = (points - hips[:, None, None]) @ axes[:, None]
-        push = _push(trunk, local, length[:, None])
-        if np.abs(push).max() < 0.01 * length.mean():
+        # Stretches are cut out with room at both ends, so that smoothing does not join them up.
+        push = _push(body.at(frames), moved.at(frames), on_body[frames], together[frames])
+        is_pushed = np.abs(push).max((1, 2)) > 0
+        if not is_pushed.any():
             break
-        target = target + rotate(axes[:, None], push)
-        upper, lower = reach(shoulder, elbow, wrist, target, hinge)
-        moved_elbow = shoulder + rotate(upper, elbow - shoulder)
-        moved_wrist = moved_elbow + rotate(lower, wrist - elbow)
+        move(frames[is_pushed], push[is_pushed])
+        frames = frames[dilate(is_pushed, _INFLUENCE)]
     return upper, lower
 
 
-def _push(trunk: Trunk, points: np.ndarray, length: np.ndarray) -> np.ndarray:
+def _push(body: Posed, limbs: Limbs, on_body: np.ndarray, together: np.ndarray) -> np.ndarray:
     """(T, 2, 3): a smooth move for each wrist that takes its deepest point outside."""
-    x, y, z = np.moveaxis(points, -1, 0)
-    half_width, half_depth, centre = (
-        np.interp(y / length, trunk.heights, profile)
-        for profile in (trunk.half_widths, trunk.half_depths, trunk.centres)
-    )
-    radius = np.hypot(x / half_width, (z - centre) / half_depth)
-    depth = (np.maximum(1 - radius, 0) * np.minimum(half_width, half_depth)).max(-1)
+    figure = body.figure
+    hands = limbs.wrist[:, :, None] + limbs.hand
+    forearm = 0.3 * limbs.elbow + 0.7 * limbs.wrist
+    points = np.concatenate([hands, forearm[:, :, None]], 2)
+    margin = figure.hand_thickness * (1.4 - on_body)
+    total = np.zeros_like(limbs.wrist)
+    for depth, outwards in (
+        _in_trunk(body, points, margin),
+        _in_head(body, points, margin),
+        _in_each_other(hands, _HAND_GAP * figure.hand_length, figure.hand_thickness, together),
+    ):
+        depth = np.maximum(depth - _NEGLIGIBLE * figure.hand_length, 0)
+        if depth.any():
+            eased = blur(dilate(depth, _EASE[0]), _EASE[1])
+            total += unit(blur(outwards, 3)) * 1.15 * eased[..., None]
+    return total
+
+
+def _in_trunk(body: Posed, points: np.ndarray, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    local = body.trunk.local(points)
+    height, bearing, radius = cylindrical(local, body.trunk.length[:, None])
+    surface = body.figure.trunk.radius(height, bearing)
+    depth = np.where(height < 1.05, surface - radius, -np.inf).max(-1) + margin
     # Outwards as seen from the back, so that a hand deep inside leaves by the front or its side.
-    outwards = np.stack([x / half_width, 0 * y, (z - centre) / half_depth + 0.5], -1).mean(2)
-    return (unit(blur(outwards, 3)) * 1.15 * blur(dilate(depth, 4), 2.5)[..., None]).astype(x.dtype)
+    outwards = local.mean(2) / surface.mean(2)[..., None] * floats([1, 0, 1]) + floats([0, 0, 0.4])
+    return depth, rotate(body.trunk.axes[:, None], outwards)
+
+
+def _in_head(body: Posed, points: np.ndarray, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    away = points - body.head.origin[:, None, None]
+    is_near = dot(away, away).min((1, 2, 3)) < (body.figure.head.radii.max() + margin.max()) ** 2
+    depth = np.zeros_like(margin)
+    elevation, bearing, radius = spherical(body.head.at(is_near).local(points[is_near]))
+    depth[is_near] = (body.figure.head.radius(elevation, bearing) - radius).max(-1) + margin[
+        is_near
+    ]
+    return depth, away[:, :, :-1].mean(2)
+
+
+def _in_each_other(
+    hands: np.ndarray, gap: float, thickness: float, together: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    centres = hands.mean(2)
+    apart = centres - centres[:, ::-1]
+    is_near = dot(apart, apart)[:, 0, 0] < (6 * gap + 2 * thickness) ** 2
+    between = hands[is_near, 0, :, None] - hands[is_near, 1, None]
+    depth = np.zeros(len(hands), np.float32)
+    depth[is_near] = max(gap, 2 * thickness) - np.sqrt(dot(between, between).min((1, 2, 3)))
+    return np.outer(depth * (1 - together), floats([0.6, 0.6])), apart

@@ -1,7 +1,7 @@
 """Motion: the animation that every stage hands to the next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +12,7 @@ from mdt_a2g.errors import InputError
 from mdt_a2g.files import PathLike
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.bvh import Bvh, read_bvh, write_bvh
+from mdt_a2g.motion.goals import Goals
 from mdt_a2g.motion.kinematics import forward_kinematics
 from mdt_a2g.motion.rotations import orthonormalise
 from mdt_a2g.motion.skeleton import FPS
@@ -25,6 +26,7 @@ class Motion:
 
     rotations: np.ndarray  # (T, 75, 3, 3) float32, each in its parent's frame
     root: np.ndarray  # (T, 3) float32, the hips in metres; Y up, facing +Z, the floor at 0
+    goals: Goals = field(default_factory=Goals)
 
     @classmethod
     def rest(cls, frames: int) -> Self:
@@ -59,10 +61,12 @@ class Motion:
         return len(self.root)
 
     def __getitem__(self, frames: slice | np.ndarray | list[int]) -> Self:
-        return type(self)(self.rotations[frames], self.root[frames])
+        return type(self)(
+            self.rotations[frames], self.root[frames], self.goals.map(lambda track: track[frames])
+        )
 
     def copy(self) -> Self:
-        return type(self)(self.rotations.copy(), self.root.copy())
+        return type(self)(self.rotations.copy(), self.root.copy(), self.goals)
 
     def world(self, joints: Sequence[int] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """World rotations (T, J, 3, 3) and positions (T, J, 3) of `joints`, or of all."""
@@ -73,10 +77,14 @@ class Motion:
         frames = np.clip(np.asarray(seconds, np.float64) * FPS, 0, len(self) - 1)
         if np.allclose(frames, frames.round(), rtol=0, atol=1e-3):
             return self[frames.round().astype(int)]
-        before, after = self[np.floor(frames).astype(int)], self[np.ceil(frames).astype(int)]
+        low, high = np.floor(frames).astype(int), np.ceil(frames).astype(int)
+        before, after = self[low], self[high]
         weight = (frames % 1).astype(np.float32)[:, None]
         mixed = before.rotations + (after.rotations - before.rotations) * weight[..., None, None]
-        return type(self)(orthonormalise(mixed), before.root + (after.root - before.root) * weight)
+        goals = self.goals.map(lambda track: track[low] + (track[high] - track[low]) * weight)
+        return type(self)(
+            orthonormalise(mixed), before.root + (after.root - before.root) * weight, goals
+        )
 
     def recorded_at(self, fps: float) -> Self:
         """These frames, taken to have been recorded at `fps`, at 30 fps."""

@@ -7,7 +7,6 @@ import numpy as np
 from mdt_a2g.arrays import floats
 from mdt_a2g.errors import InputError
 from mdt_a2g.motion import skeleton
-from mdt_a2g.motion.clearance import HUMAN, Trunk
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.rotations import between, cross, from_axes, inverse, unit
 from mdt_a2g.motion.skeleton import SIDES
@@ -22,7 +21,6 @@ FORWARD = floats([0, 0, 1])
 ELBOW_HINGE = {"Right": floats([0, 1, 0]), "Left": floats([0, -1, 0])}
 
 _IDENTITY = np.eye(3, dtype=np.float32)
-_HAND_THICKNESS = 0.05  # kept between skin and hand joints, as a share of the arm's length
 
 
 def length(vector: np.ndarray) -> float:
@@ -122,36 +120,6 @@ class Anatomy:
         top = self.joints.get("Neck", self.joints["Head"]).copy()
         top[1] = self.pelvis[1] + 1.075 * (self.middle("Arm")[1] - self.pelvis[1])
         return top
-
-    @cached_property
-    def trunk(self) -> Trunk:
-        """Measured on the mesh; with none, a slim human's in proportion."""
-        spine = self.neck - self.pelvis
-        shoulders = length(self._bone("RightArm", "LeftArm"))
-        human = min(length(spine) / 0.58, shoulders / 0.36)
-        profile = np.stack([HUMAN.half_widths, HUMAN.half_depths, HUMAN.centres]) * human
-        skin = [
-            points @ self.axes.T - self.pelvis
-            for bone, points in self.rig.skin.items()
-            if abs(self.head(bone)[0] - self.pelvis[0]) < 0.02 * shoulders
-            and self.head(bone)[1] < self.middle("Arm")[1]
-        ]
-        if skin:
-            up = unit(spine)
-            forward = cross(floats([1, 0, 0]), up)
-            x, y, z = np.stack([[1, 0, 0], up / length(spine), forward]) @ np.concatenate(skin).T
-            margin = _HAND_THICKNESS * length(self._bone("LeftArm", "LeftHand"))
-            for slice_, height in enumerate(HUMAN.heights[:-1]):
-                near = abs(y - max(height, 0.05)) < 0.17
-                if near.sum() >= 6:
-                    back, front = np.percentile(z[near], [2, 98])
-                    width = np.percentile(abs(x[near]), 97)
-                    profile[:, slice_] = (
-                        width + margin,
-                        (front - back) / 2 + margin,
-                        (front + back) / 2,
-                    )
-        return Trunk(HUMAN.heights, *profile)
 
 
 def _body_axes(joints: dict[str, np.ndarray]) -> np.ndarray:

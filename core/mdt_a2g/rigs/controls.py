@@ -41,17 +41,22 @@ class Controls:
         # Spare bones inside a keyed chain are held at rest, or an old pose of theirs would show.
         self.keyed += [bone for bone in self._spare_bones() if bone not in self.keyed]
 
-    @property
-    def underlying_bones(self) -> list[str]:
-        """The bones whose animation `poses` must be told. None, if keys go on a plain hierarchy."""
+    def underlying_bones(self, aims: bool) -> list[str]:
+        """Those whose animation `poses` must be told; on a plain hierarchy, only for an aim."""
         bones = self.anatomy.bones
-        if "Hips" in self.moving or all(name == leader for name, leader in self.leaders.items()):
+        is_plain = all(name == leader for name, leader in self.leaders.items())
+        if "Hips" in self.moving or (is_plain and not aims):
             return []
         unkeyed = [name for name in self.leaders if name not in self.keyed]
         return unkeyed + [bone for role, bone in bones.items() if role not in self.moving]
 
-    def poses(self, motion: Motion, underlying: Mapping[str, Rigid]) -> dict[str, BonePose]:
-        moves = retarget(motion, self.anatomy, self.moving, underlying)
+    def poses(
+        self,
+        motion: Motion,
+        underlying: Mapping[str, Rigid],
+        targets: Mapping[str, np.ndarray] | None = None,
+    ) -> dict[str, BonePose]:
+        moves = retarget(motion, self.anatomy, self.moving, underlying, targets)
         given = {name: moves[leader] for name, leader in self.leaders.items()}
         given |= {
             name: Rigid(given[name].turn, given[name].of(to))

@@ -11,7 +11,7 @@ from mdt_a2g.motion.kinematics import forward_kinematics
 from mdt_a2g.motion.rotations import between, inverse
 from mdt_a2g.rigs.anatomy import Anatomy
 from mdt_a2g.rigs.bone_map import find_bones
-from mdt_a2g.rigs.retarget import capture
+from mdt_a2g.rigs.capture import capture
 from mdt_a2g.rigs.rig import Bone, Rig, Rigid
 
 

@@ -1,20 +1,33 @@
-"""Motion from the 75-joint skeleton onto a rig's anatomy, and back."""
+"""Motion from the 75-joint skeleton onto a rig's anatomy."""
 
 from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from mdt_a2g.arrays import floats
-from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.arms import roll
 from mdt_a2g.motion.clearance import clear_arms
 from mdt_a2g.motion.clip import Motion
+from mdt_a2g.motion.contacts import Pose, contact_shift
+from mdt_a2g.motion.figure import HUMAN
 from mdt_a2g.motion.limbs import headroom, reach
-from mdt_a2g.motion.rotations import about, cross, dot, from_axes, inverse, rotate, unit
+from mdt_a2g.motion.rotations import (
+    about,
+    between,
+    cross,
+    dot,
+    from_axes,
+    inverse,
+    rotate,
+    slerp,
+    unit,
+)
 from mdt_a2g.motion.skeleton import INDEX, SIDES
 from mdt_a2g.rigs import roles
 from mdt_a2g.rigs.anatomy import ELBOW_HINGE, SOURCE, Anatomy, length
+from mdt_a2g.rigs.posed import PosedRig
 from mdt_a2g.rigs.rig import STILL, Rigid
+from mdt_a2g.rigs.surface import measure_figure
 
 Moves = dict[str, Rigid]
 
@@ -24,13 +37,21 @@ _FOREARM_ROLL_WITH_TWIST_BONES = 0.2
 
 
 def retarget(
-    motion: Motion, anatomy: Anatomy, moving: Collection[str], underlying: Mapping[str, Rigid]
+    motion: Motion,
+    anatomy: Anatomy,
+    moving: Collection[str],
+    underlying: Mapping[str, Rigid],
+    targets: Mapping[str, np.ndarray] | None = None,
 ) -> Moves:
     """The move of each role's bone and each twist bone, by name, in the armature's space.
 
     Roles that are not `moving` do what `underlying` says of their bones, or else stay at rest.
+    `targets` has the places (T, 3) of the objects that the motion aims at.
     """
     solver = _Solver(motion, anatomy, moving, underlying)
+    if "LeftArm" in moving:
+        seen = {name: places @ anatomy.axes.T for name, places in (targets or {}).items()}
+        solver.meet_goals(motion, seen)
     moves = {anatomy.bones[role]: move for role, move in solver.moves.items()} | solver.twists
     return {bone: move.seen_in(anatomy.axes.T) for bone, move in moves.items()}
 
@@ -68,6 +89,7 @@ class _Solver:
         self.source = dict(zip(anatomy.bones, turns.swapaxes(0, 1).copy(), strict=True))
         self.source_places = dict(zip(anatomy.bones, places.swapaxes(0, 1), strict=True))
         self.moves: Moves = {}
+        self.posed = PosedRig(anatomy, self.moves)
         self.twists: Moves = {}
         self.turns: dict[str, np.ndarray] = {}
         self._layer_over(underlying)
@@ -83,10 +105,23 @@ class _Solver:
             self._carry()
             self._stand()
         self._carry()
-        if "LeftArm" in moving:
-            self._clear_arms()
+
+    def meet_goals(self, motion: Motion, targets: Mapping[str, np.ndarray]) -> None:
+        """Aims and contacts, on the rig's own figure; and the hands kept out of it."""
+        goals, figure = motion.goals, measure_figure(self.anatomy)
+        aims = [(weight, targets[name]) for name, weight in goals.aims.items() if name in targets]
+        for weight, target in aims:
+            self._swing_arms(weight, target)
+        pose = self.posed.pose(figure)
+        shift = contact_shift(Pose.of_skeleton(motion), pose, goals) if goals.touches else None
+        upper, lower = clear_arms(pose.body, pose.limbs, goals, shift)
+        self._bend("Arm", upper)
+        self._bend("ForeArm", lower)
+        self._carry()
+        for weight, target in aims * 2:  # turning a hand moves its finger a little
+            self._turn_hands(self._aiming(weight, target, self._finger()[0]))
             self._carry()
-            self._roll_twist_bones()
+        self._roll_twist_bones()
 
     def _layer_over(self, underlying: Mapping[str, Rigid]) -> None:
         """A moving part keeps its pose against the part that it hangs from, wherever that goes."""
@@ -132,10 +167,6 @@ class _Solver:
                     joint, self.moves[carrier].of(joint), self.turns[role]
                 )
 
-    def _places(self, joint: str) -> np.ndarray:
-        """(T, 2, 3), right then left."""
-        return np.stack([self.moves[r].of(self.anatomy.joints[r]) for r in roles.sided(joint)], 1)
-
     def _bend(self, joint: str, turn: np.ndarray) -> None:
         for side, role in enumerate(roles.sided(joint)):
             self.turns[role] = turn[:, side] @ self.turns[role]
@@ -153,52 +184,55 @@ class _Solver:
         slack = (
             headroom(source_hips, source_feet, anatomy.leg_spans / anatomy.scale) * anatomy.scale
         )
-        rise = headroom(self._places("UpLeg"), ankles, anatomy.leg_spans) - np.maximum(slack, 0)
+        rise = headroom(self.posed.places("UpLeg"), ankles, anatomy.leg_spans) - np.maximum(
+            slack, 0
+        )
         self.moves["Hips"].shift[:, 1] += rise
         for thigh, shin in zip(thighs, roles.sided("Leg"), strict=True):
             self.turns[shin] = self.turns[thigh]
         self._carry()
         hinges = np.stack([self.turns[role][..., 0] for role in thighs], 1)
-        hip, knee, ankle = map(self._places, ("UpLeg", "Leg", "Foot"))
+        hip, knee, ankle = map(self.posed.places, ("UpLeg", "Leg", "Foot"))
         upper, lower = reach(hip, knee, ankle, ankles, hinges)
         self._bend("UpLeg", upper)
         self._bend("Leg", lower)
 
-    def _clear_arms(self) -> None:
-        anatomy, moves = self.anatomy, self.moves
-        chest = moves[next(r for r in (*roles.SPINE[::-1], "Hips") if r in moves)]
-        points = [self._places(joint) for joint in ("Arm", "ForeArm", "Hand")]
-        # Knuckles and fingertips, also for a hand that has no bones there.
-        palms = np.stack([moves[r].turn @ anatomy.alignments[r].T for r in roles.sided("Hand")], 1)
-        forearm = length(anatomy.joints["LeftHand"] - anatomy.joints["LeftForeArm"])
-        along = rotate(palms, floats([[-1, -0.1, 0], [1, -0.1, 0]])) * forearm
-        points += [points[2] + 0.4 * along, points[2] + 0.7 * along]
-        ends = ("HandMiddle3", "HandThumb3")
-        points += [self._places(end) for end in ends if all(r in moves for r in roles.sided(end))]
-        sideways = moves["Hips"].turn[..., 0] + chest.turn[..., 0]
-        hips, neck = moves["Hips"].of(anatomy.pelvis), chest.of(anatomy.neck)
-        upper, lower = clear_arms(anatomy.trunk, hips, neck, sideways, np.stack(points, 2))
-        self._bend("Arm", upper)
-        self._bend("ForeArm", lower)
+    def _finger(self) -> tuple[np.ndarray, np.ndarray]:
+        """The root and the direction (T, 2, 3) of the index fingers, or else of the hands."""
+        if not all(role in self.moving for role in roles.sided("HandIndex1")):
+            return self.posed.places("Hand"), rotate(
+                self.posed.palms(), floats([[-1, 0, 0], [1, 0, 0]])
+            )
+        root = self.posed.places("HandIndex1")
+        return root, self.posed.tips("Index", HUMAN.hand_length * self.anatomy.scale) - root
+
+    def _aiming(self, weight: np.ndarray, target: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        """(T, 2, 3, 3): turns the fingers towards the target, as it is seen from `origin`."""
+        turn = between(self._finger()[1], target[:, None] - origin)
+        return slerp(np.broadcast_to(STILL.turn, turn.shape), turn, weight)
+
+    def _swing_arms(self, weight: np.ndarray, target: np.ndarray) -> None:
+        """The source aims at where the target was expected; here the arm and head follow it."""
+        turn = self._aiming(weight, target, self.posed.places("Arm"))
+        self._bend("Arm", turn)
+        self._bend("ForeArm", turn)
+        self._turn_hands(turn)
+        if "Head" in self.moving:
+            both_hands = turn[:, 0] @ turn[:, 1]
+            glance = slerp(np.broadcast_to(STILL.turn, both_hands.shape), both_hands, 0.5)
+            self.turns["Head"] = glance @ self.turns["Head"]
+        self._carry()
+
+    def _turn_hands(self, turn: np.ndarray) -> None:
+        for role in self.moving:
+            if "Hand" in role:
+                self.turns[role] = turn[:, int(role.startswith("Left"))] @ self.turns[role]
 
     def _roll_twist_bones(self) -> None:
         for side in SIDES:
-            forearm, hand = f"{side}ForeArm", f"{side}Hand"
+            forearm = f"{side}ForeArm"
             aligned, elbow = self.anatomy.alignments[forearm], self.anatomy.joints[forearm]
-            rolled = self.turns[forearm] @ aligned.T
+            rolled, palm = self.turns[forearm] @ aligned.T, self.posed.palms()[:, SIDES.index(side)]
             for bone, share in twist_bones(self.anatomy, side).items():
-                turn = rolled @ about("X", share * roll(rolled, self.source[hand])) @ aligned
+                turn = rolled @ about("X", share * roll(rolled, palm)) @ aligned
                 self.twists[bone] = Rigid.taking(elbow, self.moves[forearm].of(elbow), turn)
-
-
-def capture(anatomy: Anatomy, moves: Mapping[str, Rigid]) -> Motion:
-    """The reverse of `retarget`: from the move of each role's bone."""
-    seen = {role: moves[bone].seen_in(anatomy.axes) for role, bone in anatomy.bones.items()}
-    motion = Motion.rest(len(seen["Hips"].turn))
-    world = {role: move.turn @ anatomy.alignments[role].T for role, move in seen.items()}
-    for role, turn in world.items():
-        local = turn if role == "Hips" else inverse(world[anatomy.above(role)]) @ turn
-        motion.rotations[:, INDEX[role]] = local
-    motion.root[:] = (seen["Hips"].of(anatomy.pelvis) - anatomy.pelvis) / anatomy.scale
-    motion.root[:, 1] += skeleton.HIP_HEIGHT
-    return motion

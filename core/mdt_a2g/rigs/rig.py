@@ -62,7 +62,7 @@ class Bone:
 class Rig:
     bones: dict[str, Bone]  # in the rest pose
     up: np.ndarray  # (3,) the scene's, which is only a hint
-    # A sample of the character's vertices, by the bone that moves each most.
+    # Points spread over the character's surface, by the bone that moves each most.
     skin: dict[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property

@@ -16,7 +16,8 @@ MARGIN = FPS
 class Canvas:
     """A *frame* counts from the line's start, and a *place* from the canvas's."""
 
-    line_frames: int
+    speech_frames: int
+    line_frames: int  # more, if a gesture outlasts the speech
     windows: Windows
 
     def __len__(self) -> int:
@@ -29,6 +30,10 @@ class Canvas:
     @property
     def line(self) -> slice:
         return slice(MARGIN, MARGIN + self.line_frames)
+
+    @property
+    def speech(self) -> slice:
+        return slice(MARGIN, MARGIN + self.speech_frames)
 
     def place(self, seconds: float) -> int:
         return min(max(frame_of(seconds) + MARGIN, 0), len(self) - 1)

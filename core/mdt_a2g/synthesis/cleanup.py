@@ -4,8 +4,9 @@ import numpy as np
 
 from mdt_a2g.arrays import floats
 from mdt_a2g.motion import skeleton
-from mdt_a2g.motion.clearance import HUMAN, clear_arms
+from mdt_a2g.motion.clearance import clear_arms
 from mdt_a2g.motion.clip import Motion, Pins
+from mdt_a2g.motion.contacts import Pose
 from mdt_a2g.motion.limbs import headroom, reach
 from mdt_a2g.motion.rotations import (
     about,
@@ -15,7 +16,7 @@ from mdt_a2g.motion.rotations import (
     to_rotation_vectors,
     yaw,
 )
-from mdt_a2g.motion.skeleton import FPS, INDEX, both
+from mdt_a2g.motion.skeleton import FPS, both
 from mdt_a2g.signals import blur, ease, spread
 
 _ANKLES = floats([[-0.125, 0.042, -0.02], [0.125, 0.042, -0.02]])
@@ -25,11 +26,10 @@ _SWAY = floats([0.07, 1, 0.05])
 
 
 def keep_hands_out(motion: Motion) -> None:
-    arm = both("Shoulder", "Arm", "ForeArm", "Hand", "HandMiddle1", "HandMiddle4", "HandThumb4")
-    turns, places = motion.world([INDEX["Spine2"], INDEX["Neck"], *arm])
-    arms = places[:, 2:].reshape(len(motion), 2, -1, 3)[:, :, 1:]
-    upper, lower = clear_arms(HUMAN, motion.root, places[:, 1], turns[:, 0, :, 0], arms)
-    chain = turns[:, 2:].reshape(len(motion), 2, -1, 3, 3)[:, :, :4]
+    pose = Pose.of_skeleton(motion)
+    upper, lower = clear_arms(pose.body, pose.limbs, motion.goals)
+    turns, _ = motion.world(both("Shoulder", "Arm", "ForeArm", "Hand"))
+    chain = turns.reshape(len(motion), 2, -1, 3, 3)
     chain[:, :, 1] = upper @ chain[:, :, 1]
     chain[:, :, 2] = lower @ chain[:, :, 2]
     local = inverse(chain[:, :, :-1]) @ chain[:, :, 1:]

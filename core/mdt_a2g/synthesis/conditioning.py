@@ -5,19 +5,17 @@ from typing import Protocol
 
 import numpy as np
 
-from mdt_a2g.direction.events import BEAT
 from mdt_a2g.direction.moods import emotion_track
-from mdt_a2g.direction.plan import Plan
-from mdt_a2g.direction.temper import Temper
 from mdt_a2g.errors import InputError, notify
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.runtime.model_file import SPEECH_ENCODER
 from mdt_a2g.speech.audio import SAMPLE_RATE, Speech
 from mdt_a2g.speech.features import audio_features
-from mdt_a2g.synthesis.canvas import MARGIN, Canvas
+from mdt_a2g.synthesis.canvas import MARGIN
 from mdt_a2g.synthesis.cueing import cues_for
-from mdt_a2g.synthesis.posture import Posture, posture_for
+from mdt_a2g.synthesis.posture import Posture, posture_of_gestures, posture_of_speech
+from mdt_a2g.synthesis.staging import Staging
 from mdt_a2g.text.script import Word
 from mdt_a2g.text.vectors import text_features
 
@@ -28,36 +26,30 @@ _ROOM_TONE = 1e-4
 class Conditions:
     track: np.ndarray  # (T, channels) for each place on the canvas, not yet normalised
     emotion: np.ndarray  # (T,) places among the emotions that the network has learned
-    posture: Posture | None = None  # to be added by rule
+    posture: Posture  # to be added by rule
 
 
 class Conditioner(Protocol):
-    def __call__(
-        self, plan: Plan, speech: Speech | None, canvas: Canvas, pinned: np.ndarray, model: Model
-    ) -> Conditions:
-        """`speech` is None for a listener. `pinned` (T,) is true near a pose that is fixed."""
+    def __call__(self, staging: Staging, speech: Speech | None, model: Model) -> Conditions:
+        """`speech` is None for a listener."""
 
 
 def conditioner_of(model: Model) -> Conditioner:
     return _by_cues if model.manifest.has_cues else _by_speech
 
 
-def _by_cues(
-    plan: Plan, speech: Speech | None, canvas: Canvas, pinned: np.ndarray, model: Model
-) -> Conditions:
-    temper = Temper.over(canvas.frames, plan.options, plan.emotions, model.manifest)
-    cues = cues_for(plan, canvas, temper, pinned, model.manifest)
-    posture = posture_for(plan, canvas, temper, pinned, cues.occurrences)
+def _by_cues(staging: Staging, speech: Speech | None, model: Model) -> Conditions:
+    cues = cues_for(staging)
     track = cues.track(model.manifest.gestures, model.manifest.takes_places)
-    return Conditions(track, np.zeros(len(canvas), int), posture)
+    posture = posture_of_gestures(staging) + posture_of_speech(staging, cues)
+    return Conditions(track, np.zeros(len(track), int), posture)
 
 
-def _by_speech(
-    plan: Plan, speech: Speech | None, canvas: Canvas, pinned: np.ndarray, model: Model
-) -> Conditions:
+def _by_speech(staging: Staging, speech: Speech | None, model: Model) -> Conditions:
+    plan, canvas = staging.plan, staging.canvas
     if np.any(np.asarray(plan.options.energy) != 1):
         raise InputError("This model has no Energy control")
-    if plan.nods or plan.stances or any(gesture.name == BEAT for gesture in plan.gestures):
+    if plan.nods or plan.stances or plan.beats():
         notify("This model hears the speech, and ignores a plan's beats, nods and stances")
 
     def encoder(samples: np.ndarray) -> np.ndarray:
@@ -74,4 +66,5 @@ def _by_speech(
     return Conditions(
         np.hstack([audio, text_features(words, model.word_table, len(canvas))]),
         emotion_track(plan.emotions, plan.options.emotion, model.manifest, canvas.frames),
+        posture_of_gestures(staging),
     )

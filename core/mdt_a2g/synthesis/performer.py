@@ -1,16 +1,20 @@
 """The third step: a model performs a plan."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from mdt_a2g.direction.events import BEAT, Emotion, Gesture, frame_of
 from mdt_a2g.direction.plan import Plan, describe
+from mdt_a2g.direction.repertoire import Repertoire
+from mdt_a2g.direction.targets import DIRECTIONS
 from mdt_a2g.errors import InputError, nearest_names
+from mdt_a2g.gestures.forms import FORMS
+from mdt_a2g.gestures.library import Library
 from mdt_a2g.motion.clip import Motion, Pins
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.progress import Progress, Stage
-from mdt_a2g.runtime.manifest import Manifest
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.sampling.pins import REACH
 from mdt_a2g.sampling.windows import Windows
@@ -19,28 +23,39 @@ from mdt_a2g.speech.audio import Speech, frames_in
 from mdt_a2g.synthesis import cleanup
 from mdt_a2g.synthesis.canvas import MARGIN, Canvas
 from mdt_a2g.synthesis.conditioning import conditioner_of
+from mdt_a2g.synthesis.hands import lay_over
 from mdt_a2g.synthesis.poses import sample_poses
 from mdt_a2g.synthesis.posture import lean
+from mdt_a2g.synthesis.staging import TRAVEL, Staging
 
 _SMOOTHING = 1.0  # frames: takes out the steps between one token and the next
 _LATEST = 30  # seconds after the speech
 
 
 def perform(
-    plan: Plan, speech: Speech | None, model: Model, pins: Pins | None, progress: Progress
+    plan: Plan,
+    speech: Speech | None,
+    model: Model,
+    library: Library,
+    pins: Pins | None,
+    progress: Progress,
 ) -> Motion:
     """`speech` is None for a character who only listens."""
     manifest, options = model.manifest, plan.options
     seconds = speech.seconds if speech else plan.seconds or 0
-    _check(plan, manifest, seconds)
-    canvas = Canvas(_length(plan, manifest, seconds), Windows.of(manifest.window))
+    repertoire = Repertoire(manifest, library)
+    _check(plan, repertoire, seconds)
+    canvas = Canvas(
+        frames_in(seconds), _length(plan, repertoire, seconds), Windows.of(manifest.window)
+    )
     pinned = np.zeros(len(canvas), bool)
     if pins:
         if not (-MARGIN <= pins.frames[0] <= pins.frames[-1] < canvas.line_frames + MARGIN):
             raise InputError("A pinned frame lies more than a second outside the speech")
         pins = Pins(pins.frames + MARGIN, pins.poses)
         pinned[pins.frames] = True
-    conditions = conditioner_of(model)(plan, speech, canvas, dilate(pinned, FPS // 2), model)
+    staging = Staging(plan, canvas, repertoire, dilate(pinned, FPS // 2))
+    conditions = conditioner_of(model)(staging, speech, model)
 
     progress(Stage.SAMPLING, 0)
     sampling = partial(progress, Stage.SAMPLING)
@@ -48,8 +63,10 @@ def perform(
 
     progress(Stage.CLEANING_UP, 0)
     motion = manifest.pose.decode(blur(vectors[: canvas.line.stop + MARGIN], _SMOOTHING))
-    if conditions.posture:
-        lean(motion, conditions.posture)
+    lean(motion, conditions.posture)
+    lay_over(motion, staging)
+    goals = staging.gesturing.goals.map(lambda track: track[: len(motion)])
+    motion = replace(motion, goals=goals)
     cleanup.keep_hands_out(motion)
     if manifest.pose.body == "whole" and options.stay_in_place:
         cleanup.hold_the_spot(motion)
@@ -60,12 +77,16 @@ def perform(
     return motion[canvas.line]
 
 
-def _check(plan: Plan, manifest: Manifest, seconds: float) -> None:
-    known = [BEAT, *(gesture.name for gesture in manifest.gestures)]
+def _check(plan: Plan, repertoire: Repertoire, seconds: float) -> None:
+    known, manifest = [BEAT, *repertoire.names], repertoire.manifest
     for number, gesture in enumerate(plan.gestures, 1):
         if gesture.name not in known:
             problem = f"is not known; the nearest are {nearest_names(gesture.name, known)}"
-        elif gesture.time > seconds + _LATEST:
+        elif gesture.form and gesture.form not in FORMS:
+            problem = f"has no such form; the nearest are {nearest_names(gesture.form, FORMS)}"
+        elif gesture.target and not gesture.direction and gesture.target not in DIRECTIONS:
+            problem = f'needs a "direction" to its target, or one of {", ".join(DIRECTIONS)}'
+        elif gesture.time + (gesture.hold or 0) > seconds + _LATEST:
             problem = f"is over {_LATEST} s after the speech, which lasts {seconds:.1f} s"
         else:
             continue
@@ -77,8 +98,9 @@ def _check(plan: Plan, manifest: Manifest, seconds: float) -> None:
             raise InputError(f"The plan's {describe(Emotion, number, emotion)}: {error}") from error
 
 
-def _length(plan: Plan, manifest: Manifest, seconds: float) -> int:
-    """In frames. A named gesture may outlast the speech."""
-    after = {gesture.name: gesture.frames - gesture.fade for gesture in manifest.gestures}
-    ends = (max(frame_of(g.time), 0) + after[g.name] for g in plan.gestures if g.name in after)
+def _length(plan: Plan, repertoire: Repertoire, seconds: float) -> int:
+    """In frames. A named gesture, or a beat that is held, may outlast the speech."""
+    ends = [frame_of(beat.time + beat.hold) + TRAVEL + 1 for beat in plan.beats() if beat.hold]
+    named = (gesture for gesture in plan.gestures if gesture.name != BEAT)
+    ends += [frame_of(gesture.time + repertoire.phases(gesture).end) + 1 for gesture in named]
     return max([frames_in(seconds), *ends])

@@ -1,70 +1,117 @@
-"""Posture by rule: changes of stance that are too slow for the network, and wobbles too quick."""
+"""The trunk and head by rule: stances, emotions, and how the body goes along with the hands."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import astuple, dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
 from mdt_a2g.arrays import floats
+from mdt_a2g.direction.events import COLUMNS
 from mdt_a2g.direction.plan import Plan
 from mdt_a2g.direction.stances import SHIFT
-from mdt_a2g.direction.temper import Temper
+from mdt_a2g.gestures.definition import BODY_CHANNELS
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.rotations import about, from_rotation_vectors
 from mdt_a2g.motion.skeleton import both
-from mdt_a2g.signals import blur, ease
+from mdt_a2g.signals import add_bump, blur, ease
 from mdt_a2g.synthesis.canvas import Canvas
-from mdt_a2g.synthesis.cues import Occurrence
+from mdt_a2g.synthesis.cues import Cues, Occurrence
+from mdt_a2g.synthesis.staging import Staging
 
 _WEIGHT_SHIFT = 0.042  # metres
+_EASY_PLACE = floats([0.2, -0.25, 0.28])  # from the neck; the body helps a hand that goes further
+_TWIST_PER_METRE, _LEAN_PER_METRE, _SHOULDER_PER_METRE = 35, 10, 22  # degrees
+_BEAT_LEAN, _BEAT_TWIST, _BEAT_SHOULDER = 1.0, 1.5, 2.2  # degrees, for a usual stroke
 
 
-class Posture(NamedTuple):
-    """Tracks of degrees, but for `weight`."""
+@dataclass(frozen=True)
+class Posture:
+    """Tracks of degrees, but for `weight`. Sideways is to the figure's left."""
 
-    weight: np.ndarray  # -1 on the right leg, 1 on the left
-    turn: np.ndarray  # of the body to its left; the face stays with the listener
-    tilt: np.ndarray  # of the head to the right
-    chest: np.ndarray  # forward
-    chin: np.ndarray  # down
-    shoulders: np.ndarray  # up
-    head_turn: np.ndarray
+    weight: Any = 0.0  # -1 on the right leg, 1 on the left
+    turn: Any = 0.0  # of the whole body; the face stays with the listener
+    twist: Any = 0.0  # of the chest alone, and likewise
+    chest: Any = 0.0  # forward
+    chin: Any = 0.0  # down
+    head_turn: Any = 0.0
+    tilt: Any = 0.0  # of the head
+    right_shoulder: Any = 0.0  # up
+    left_shoulder: Any = 0.0
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
 def lean(motion: Motion, posture: Posture) -> None:
-    weight, turn, tilt, chest, chin, shoulders, head_turn = (t[: len(motion)] for t in posture)
+    """In place."""
+    tracks = (np.resize(track, len(motion)) for track in astuple(posture))
+    weight, turn, twist, chest, chin, head_turn, tilt, right, left = tracks
+    face = chin - chest / 2, head_turn - 0.75 * turn - twist, 2 * weight - tilt
     # The hip over the standing leg rises, and the shoulders slope the other way.
     for joints, degrees in (
         ([0], (0 * turn, 0.45 * turn, 3.5 * weight)),
-        (skeleton.SPINE, (chest, 0.55 * turn, -5.5 * weight)),
-        (skeleton.HEAD[:3], (chin - chest / 2, head_turn - 0.75 * turn, tilt + 2 * weight)),
+        (skeleton.SPINE, (chest, 0.55 * turn + twist, -5.5 * weight)),
+        (skeleton.HEAD[:3], face),
     ):
         share = from_rotation_vectors(floats(np.radians(degrees).T / len(joints)))
         motion.rotations[:, joints] = share[:, None] @ motion.rotations[:, joints]
     # Arms hang as they did, whatever the shoulders do.
-    slopes = np.stack([-shoulders, shoulders, shoulders + 2 * weight, 2 * weight - shoulders], 1)
+    slopes = np.stack([-right, left, right + 2 * weight, 2 * weight - left], 1)
     arms = [*both("Shoulder"), *both("Arm")]
     motion.rotations[:, arms] = about("Z", floats(np.radians(slopes))) @ motion.rotations[:, arms]
     motion.root[:, 0] += _WEIGHT_SHIFT * weight
 
 
-def posture_for(
-    plan: Plan,
-    canvas: Canvas,
-    temper: Temper,
-    pinned: np.ndarray,
-    occurrences: Sequence[Occurrence],
-) -> Posture:
-    free = 1 - blur(pinned, 6)  # a pinned pose already has its posture
+def posture_of_gestures(staging: Staging) -> Posture:
+    """Their own keys; and the chest and shoulder that follow a hand which reaches far."""
+    gesturing = staging.gesturing
+    keyed = dict(zip(BODY_CHANNELS, gesturing.body.T, strict=True))
+    beyond = gesturing.reached_from(_EASY_PLACE, slice(None)) - _EASY_PLACE
+    _, up, forward = np.moveaxis(blur(np.maximum(beyond, 0), 3), -1, 0)
+    shoulders = keyed.pop("shoulders")[:, None] + _SHOULDER_PER_METRE * up
+    return Posture(**keyed) + Posture(
+        twist=_TWIST_PER_METRE * (forward[:, 0] - forward[:, 1]),
+        chest=_LEAN_PER_METRE * forward.sum(1),
+        right_shoulder=shoulders[:, 0],
+        left_shoulder=shoulders[:, 1],
+    )
+
+
+def posture_of_speech(staging: Staging, cues: Cues) -> Posture:
+    plan, canvas, mood = staging.plan, staging.canvas, staging.temper.mood
+    free = 1 - blur(staging.pinned, 6)  # a pinned pose already has its posture
     breadth = 0.55 + 0.45 * blur(plan.options.energy_at(canvas.frames), 10)
-    weight, turn, forward, tilt = _stances(plan, canvas).T * breadth * free
+    weight, turn, forward, tilt = _stances(plan, canvas).T * breadth
     chest, chin, head_turn = (
-        (getattr(temper.mood, name) + _wobbles(occurrences, name, len(canvas))) * free
+        getattr(mood, name) + _wobbles(cues.occurrences, name, len(canvas))
         for name in ("chest", "chin", "head_turn")
     )
-    shoulders = temper.mood.shoulders * free
-    return Posture(weight, turn, tilt, chest + forward, chin, shoulders, head_turn)
+    right, left = _efforts(staging).T
+    tracks = Posture(
+        weight=weight,
+        turn=turn * (1 - staging.gesturing.head_weight),
+        twist=_BEAT_TWIST * (right - left),
+        chest=chest + forward + _BEAT_LEAN * np.maximum(right, left),
+        chin=chin,
+        head_turn=head_turn,
+        tilt=-tilt,
+        right_shoulder=mood.shoulders + _BEAT_SHOULDER * np.roll(right, -5),
+        left_shoulder=mood.shoulders + _BEAT_SHOULDER * np.roll(left, -5),
+    )
+    return Posture(*(track * free for track in astuple(tracks)))
+
+
+def _efforts(staging: Staging) -> np.ndarray:
+    """(T, 2): a bump for each hand's strokes, which is large only for a strong one."""
+    efforts = np.zeros((len(staging.canvas), 2))
+    for beat in staging.plan.beats():
+        place = staging.canvas.place(beat.time)
+        force = min(beat.size * staging.temper.vigour[place], 3)
+        hands = np.isin([0, 1], COLUMNS[beat.hand or "right"])
+        add_bump(efforts, place, 4, hands * force)
+    return efforts * staging.lift
 
 
 def _stances(plan: Plan, canvas: Canvas) -> np.ndarray:

@@ -1,14 +1,12 @@
 """Written text as spoken words, with its *emphasis*, [directions] and punctuation."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from mdt_a2g.errors import notify
 from mdt_a2g.text.script import Ending
-from mdt_a2g.text.vocabulary import DIRECTIONS
+from mdt_a2g.text.vocabulary import ALIASES
 
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u02bc`\u00b4", "'") | dict.fromkeys("\ufeff\u200b\u00ad")
@@ -50,7 +48,7 @@ def tokenise(passages: Iterable[str]) -> list[Token]:
                     tokens.append(Token(piece[0].lower(), number, emphasised, "", waiting))
                     waiting = []
                 case "aside":
-                    waiting += _directions(piece["aside"])
+                    waiting += _directions(piece["aside"], piece[0].startswith("["))
                 case "opens" | "closes":
                     emphasised = piece.lastgroup == "opens" and not emphasised
                 case ending if tokens and not tokens[-1].ending and tokens[-1].text not in _TITLES:
@@ -69,12 +67,7 @@ def _spoken_part(passage: str) -> str:
     return _SPEAKER.sub(without_label, "\n".join(plain.splitlines()))
 
 
-def _directions(aside: str) -> list[str]:
-    """Brackets that name nothing known are stage directions for the actor."""
-    parts = [" ".join(part.split()) for part in aside.lower().split(",")]
-    for part in parts:
-        if part not in DIRECTIONS and (
-            near := difflib.get_close_matches(part, DIRECTIONS, 1, 0.85)
-        ):
-            notify(f"[{part}] was ignored; did you mean [{near[0]}]?")
-    return [DIRECTIONS[part] for part in parts if part in DIRECTIONS]
+def _directions(aside: str, is_square: bool) -> list[str]:
+    """In other brackets than square ones, what is not known is a stage direction for the actor."""
+    parts = [" ".join(part.split()) for part in re.split(r",(?!\d)", aside)]
+    return [ALIASES.get(p.lower(), p) for p in parts if p and (is_square or p.lower() in ALIASES)]

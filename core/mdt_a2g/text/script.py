@@ -22,7 +22,7 @@ class Word:
 @dataclass(frozen=True)
 class Direction:
     time: float  # seconds: the start of the word that it goes with
-    name: str  # a gesture's, or one of EMOTIONS
+    name: str  # one of EMOTIONS, or else all that stands in the brackets
 
 
 @dataclass(frozen=True)

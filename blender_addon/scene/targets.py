@@ -1,0 +1,85 @@
+"""Where the objects that a character points at are, in the space of its armature."""
+
+from collections.abc import Collection
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Vector
+
+from mdt_a2g import Transcript
+from mdt_a2g.direction.tags import named_objects
+from mdt_a2g.direction.targets import Sighting
+from mdt_a2g.text.markup import tokenise
+
+from .. import compat
+from . import armatures, strips
+
+_MOST_SIGHTINGS = 30
+
+
+def sightings(
+    armature: Object, transcript: Transcript | None, span: tuple[int, int]
+) -> dict[str, list[Sighting]]:
+    """For the planner, which chooses a hand and turns the body: about one a second."""
+    texts = [passage.text for passage in transcript.passages] if transcript else []
+    if not any("[" in text for text in texts):
+        return {}
+    scene, rate = bpy.context.scene, strips.frame_rate(bpy.context.scene)
+    names = [thing.name for thing in scene.objects]
+    found: dict[str, list[Sighting]] = {name: [] for name in names}
+    tags = [tag for token in tokenise(texts) for tag in token.directions]
+    if named := named_objects(tags, names):
+        anatomy = armatures.read_anatomy(armature)
+        count = min(round((span[1] - span[0]) / rate) + 2, _MOST_SIGHTINGS)
+        frames = np.unique(np.linspace(*span, count).round())
+        for name, places in places_of(armature, named, frames).items():
+            seen = (places @ anatomy.axes.T - anatomy.neck).tolist()
+            times = ((frames - span[0]) / rate).tolist()
+            found[name] = [Sighting(t, tuple(p)) for t, p in zip(times, seen, strict=True)]
+    return found
+
+
+def places_of(
+    armature: Object, names: Collection[str], frames: np.ndarray
+) -> dict[str, np.ndarray]:
+    """(frames, 3) for each object that is still there. The scene is played only if it must be."""
+    scene = bpy.context.scene
+    things = [scene.objects[name] for name in names if name in scene.objects]
+
+    def now() -> list[Vector]:
+        graph = bpy.context.evaluated_depsgraph_get()
+        to_armature = armature.evaluated_get(graph).matrix_world.inverted_safe()
+        return [to_armature @ _centre(thing.evaluated_get(graph)) for thing in things]
+
+    if not things:
+        return {}
+    if any(map(_may_move, (armature, *things))):
+        places = [now() for _ in armatures.playing(frames.tolist())]
+    else:
+        places = [now()] * len(frames)
+    tracks = np.array(places, np.float32).swapaxes(0, 1)
+    return {thing.name: track for thing, track in zip(things, tracks, strict=True)}
+
+
+def _centre(thing: Any) -> Vector:
+    """Of its bounds, as a door's origin is at its hinge."""
+    return thing.matrix_world @ Vector(np.mean(thing.bound_box, 0).tolist())
+
+
+def _may_move(thing: Object) -> bool:
+    if thing.constraints or thing.rigid_body or thing.parent_bone:
+        return True
+    if (thing.parent and _may_move(thing.parent)) or (
+        thing.type == "MESH" and thing.find_armature()
+    ):
+        return True
+    if (data := thing.animation_data) is None:
+        return False
+    actions = [data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)]
+    curves = [
+        *data.drivers,
+        *(c for action in set(actions) if action for c in compat.curves_of(action)),
+    ]
+    return thing.type != "ARMATURE" or any(not c.data_path.startswith("pose.") for c in curves)

@@ -1,0 +1,20 @@
+"""The forms that a hand takes on a plain beat."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mdt_a2g.gestures import reaching
+
+RELAXED = "relaxed"
+FORMS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+CHANNELS = slice(reaching.WRIST.start, reaching.WIDTH)  # of a hand's state
+
+
+@cache
+def form_state(name: str) -> np.ndarray:
+    form = FORMS[name]
+    parts = np.radians(form["wrist"]), reaching.finger_state(form["shape"])
+    return np.concatenate(parts, dtype=np.float32)

@@ -1,0 +1,81 @@
+"""A hand's way through a gesture's keys: wind-up, stroke, overshoot and settling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdt_a2g.arrays import floats
+from mdt_a2g.gestures import reaching
+from mdt_a2g.gestures.definition import BODY_CHANNELS, BodyKey, Key
+from mdt_a2g.gestures.phases import WIND_UP
+from mdt_a2g.gestures.reaching import FINGERS, PLACE, WRIST
+from mdt_a2g.motion.rotations import unit
+
+_NEUTRAL = floats([0.17, -0.28, 0.26])  # a larger gesture goes further from here
+_NEAREST_TO_MIDLINE = 0.07
+_DRAWN_BACK = floats([-0.15, 0.55, -0.8])  # the way that a hand winds up
+_WIND_UP_METRES = 0.065
+_COCKED = np.radians(floats([0, 14, -8]))
+_OVERSHOOT = 0.012  # metres
+_SETTLING = 0.25  # seconds
+_FINGER_LAG = 0.05
+
+
+@dataclass(frozen=True)
+class Manner:
+    """What size, style, energy, emotion and seed make of a gesture."""
+
+    size: float
+    offset: np.ndarray  # (3,) metres
+    turn: np.ndarray  # (3, 3) about the shoulder, towards a target
+
+
+def hand_path(keys: Sequence[Key], manner: Manner, winds_up: bool, times: np.ndarray) -> np.ndarray:
+    """(len(times), WIDTH) states."""
+    states = reaching.states_of(keys, _places(keys, manner), manner.turn)
+    moments = [key.time for key in keys]
+    if winds_up:
+        drawn = states[0].copy()
+        drawn[PLACE] += manner.turn @ _DRAWN_BACK * _WIND_UP_METRES * manner.size
+        drawn[WRIST] = reaching.within_limits(drawn[WRIST] + _COCKED)
+        drawn[FINGERS] += 0.35 * (reaching.finger_state("relaxed") - drawn[FINGERS])
+        states, moments = np.vstack([drawn, states]), [-WIND_UP, *moments]
+    if 1 < len(moments) < 4 and not keys[-1].touch:
+        settled = states[-1].copy()
+        states[-1, PLACE] += _OVERSHOOT * manner.size * unit(states[-1, PLACE] - states[-2, PLACE])
+        states, moments = np.vstack([states, settled]), [*moments, moments[-1] + _SETTLING]
+    path = spline(moments, states[:, : FINGERS.start], times)
+    return np.hstack([path, spline(moments, states[:, FINGERS], times - _FINGER_LAG)])
+
+
+def body_path(keys: Sequence[BodyKey], times: np.ndarray) -> np.ndarray:
+    """(len(times), BODY_CHANNELS) degrees."""
+    values = floats([[getattr(key, name) for name in BODY_CHANNELS] for key in keys])
+    return spline([key.time for key in keys], values, times)
+
+
+def _places(keys: Sequence[Key], manner: Manner) -> np.ndarray:
+    """A gesture that touches anything keeps to its places."""
+    places = reaching.places_of(keys)
+    if any(key.touch for key in keys):
+        return places
+    scaled = _NEUTRAL + (places - _NEUTRAL) * manner.size + manner.offset
+    scaled[:, 0] = np.maximum(scaled[:, 0], np.minimum(places[:, 0], _NEAREST_TO_MIDLINE))
+    scaled[:, 2] = np.maximum(scaled[:, 2], np.minimum(places[:, 2], _NEUTRAL[2]))
+    return scaled
+
+
+def spline(moments: Sequence[float], values: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """A smooth curve through (K, N) values, at rest at its ends and wherever a channel turns."""
+    if len(moments) == 1:
+        return values.repeat(len(times), 0)
+    gaps = np.diff(moments)[:, None]
+    rates = np.diff(values, axis=0) / gaps
+    slopes = np.zeros_like(values)
+    agree = np.maximum(rates[1:] * rates[:-1], 0)
+    slopes[1:-1] = 2 * agree / (rates[1:] + rates[:-1] + (agree == 0))  # their harmonic mean
+    key = (np.searchsorted(moments, times, "right") - 1).clip(0, len(moments) - 2)
+    u = ((times - np.take(moments, key))[:, None] / gaps[key]).clip(0, 1)
+    tangents = gaps[key] * u * (1 - u) * ((1 - u) * slopes[key] - u * slopes[key + 1])
+    return floats(values[key] + (values[key + 1] - values[key]) * u * u * (3 - 2 * u) + tangents)

@@ -1,0 +1,73 @@
+"""Carries a touch over from one figure to another.
+
+A hand that touches something keeps its place against that spot, whatever the two figures' sizes.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mdt_a2g.arrays import floats
+from mdt_a2g.motion import skeleton
+from mdt_a2g.motion.clearance import Limbs, hand_points
+from mdt_a2g.motion.clip import Motion
+from mdt_a2g.motion.figure import HUMAN, OTHER_HAND, SPOTS, Figure, Frame, Posed
+from mdt_a2g.motion.goals import Goals
+from mdt_a2g.motion.rotations import inverse, rotate
+from mdt_a2g.motion.skeleton import INDEX, both
+
+_PALM = 0.32  # of the hand's length, from the wrist
+
+
+def palm_of(figure: Figure) -> np.ndarray:
+    """(3,) the middle of the left palm's skin, from its wrist."""
+    return floats([_PALM * figure.hand_length, -figure.hand_thickness, 0])
+
+
+class Pose(NamedTuple):
+    """All that contacts and clearance need to know of a figure's motion."""
+
+    body: Posed
+    limbs: Limbs
+    palm: np.ndarray  # (T, 2, 3)
+    fingertip: np.ndarray  # of the index finger
+
+    @classmethod
+    def of(cls, body: Posed, joints: np.ndarray, palms: np.ndarray, tips: np.ndarray) -> Self:
+        """`joints` (T, 2, 3, 3) are shoulder, elbow and wrist; `tips` middle, index and thumb."""
+        shoulder, elbow, wrist = np.moveaxis(joints, 2, 0)
+        hand = hand_points(palms, body.figure.hand_length, tips - wrist[:, :, None])
+        palm = wrist + rotate(palms, palm_of(body.figure) * floats([[-1, 1, 1], [1, 1, 1]]))
+        return cls(body, Limbs(shoulder, elbow, wrist, hand), palm, tips[:, :, 1])
+
+    @classmethod
+    def of_skeleton(cls, motion: Motion) -> Self:
+        trunk = [INDEX[name] for name in ("Spine2", "Neck", "Head")]
+        arm = both("Arm", "ForeArm", "Hand", "HandMiddle4", "HandIndex4", "HandThumb4")
+        turns, places = motion.world([*trunk, *arm])
+        body = Posed(
+            HUMAN,
+            Frame.of_trunk(motion.root, places[:, 1], turns[:, 0, :, 0]),
+            Frame.of_head(HUMAN, places[:, 2], turns[:, 2]),
+        )
+        arms = places[:, 3:].reshape(len(motion), len(skeleton.SIDES), -1, 3)
+        return cls.of(body, arms[:, :, :3], turns[:, [5, 11]], arms[:, :, 3:])
+
+    def offset_from(self, spot: str) -> np.ndarray:
+        """(T, 2, 3) of the part of each hand that touches that spot, in the trunk's axes."""
+        if spot == OTHER_HAND:
+            away = (self.palm - self.palm[:, ::-1]) / 2  # each hand goes half the way
+        else:
+            away = (self.fingertip if SPOTS[spot].by_fingertip else self.palm) - self.body.spot(
+                spot
+            )
+        return rotate(inverse(self.body.trunk.axes[:, None]), away)
+
+
+def contact_shift(source: Pose, target: Pose, goals: Goals) -> np.ndarray:
+    """(T, 2, 3): how the target's wrists must move, to touch what the source's do."""
+    size = target.body.figure.hand_length / source.body.figure.hand_length
+    shift = np.zeros_like(target.palm)
+    for spot, weight in goals.touches.items():
+        shift += weight[..., None] * (size * source.offset_from(spot) - target.offset_from(spot))
+    return rotate(target.body.trunk.axes[:, None], shift)

@@ -1,0 +1,85 @@
+"""A plan laid out over the frames of its canvas, for the network and the rules to work from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdt_a2g.direction.events import COLUMNS, frame_of
+from mdt_a2g.direction.plan import Plan
+from mdt_a2g.direction.repertoire import Repertoire
+from mdt_a2g.direction.temper import Temper
+from mdt_a2g.gestures.reaching import NECK_FROM_HIPS
+from mdt_a2g.signals import ease, erode
+from mdt_a2g.synthesis.canvas import Canvas
+from mdt_a2g.synthesis.gesturing import Gesturing
+from mdt_a2g.synthesis.places import HANGING, beat_places
+
+LEAD = 3  # frames: movement is about 100 ms ahead of the voice
+TRAVEL = 18  # frames to raise or to drop a hand
+
+
+@dataclass(frozen=True)
+class Staging:
+    plan: Plan
+    canvas: Canvas
+    repertoire: Repertoire
+    pinned: np.ndarray  # (T,) bool: near a pose that is fixed
+
+    @cached_property
+    def temper(self) -> Temper:
+        plan = self.plan
+        return Temper.over(
+            self.canvas.frames, plan.options, plan.emotions, self.repertoire.manifest
+        )
+
+    @cached_property
+    def gesturing(self) -> Gesturing:
+        return Gesturing(self.plan, self.canvas, self.temper, self.repertoire)
+
+    @cached_property
+    def lift(self) -> np.ndarray:
+        """(T, 2) from 0 for a hanging hand to 1 for one that is up for its beats."""
+        # A hand neither drops nor rises for a moment only.
+        raised = erode(~erode(~self._raised(), 8), 8)
+        raised = ~erode(~erode(raised, 5), 5)
+        kernel = np.diff(ease(np.linspace(0, 1, TRAVEL + 2)))
+        return np.stack([np.convolve(hand, kernel, "same") for hand in raised.T], 1)
+
+    @cached_property
+    def places(self) -> np.ndarray | None:
+        """(T, 2, 3) of the wrists from the hips, if the network takes them.
+
+        They include the gestures' keys, so that it carries the body along.
+        """
+        space = self.temper.style.space
+        if not (self.repertoire.manifest.takes_places and space):
+            return None
+        raised = beat_places(self.plan.beats(), self.canvas, self.temper, space)
+        places = HANGING + self.lift[..., None] * (raised - HANGING)
+        return NECK_FROM_HIPS + self.gesturing.reached_from(places - NECK_FROM_HIPS, slice(None))
+
+    def _raised(self) -> np.ndarray:
+        """(T, 2) bool, with time left to start and end the line at ease."""
+        canvas, half = self.canvas, TRAVEL // 2
+        in_phrases = np.zeros((len(canvas), 2), bool)
+        for phrase in self.plan.phrases:
+            if phrase.raised:
+                first = max(canvas.place(phrase.start) - LEAD, 0)
+                in_phrases[
+                    first : canvas.place(phrase.end + phrase.hold), COLUMNS[phrase.raised]
+                ] = True
+        # A late gesture lengthens the motion, but not the phrases.
+        in_phrases[canvas.speech.stop - half - 1 :] &= self.pinned[
+            canvas.speech.stop - half - 1 :, None
+        ]
+        raised = in_phrases.copy()
+        for beat in self.plan.beats():
+            place = canvas.place(beat.time)
+            for column in COLUMNS[beat.hand or "right"]:
+                if beat.hold or not in_phrases[place, column]:
+                    until = place + frame_of(beat.hold or 0) + half
+                    raised[max(place - half - LEAD, 0) : until, column] = True
+        free = self.pinned.copy()
+        free[canvas.line.start + half : canvas.line.stop - half - 1] = True
+        return raised & free[:, None]
