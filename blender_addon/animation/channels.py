@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import cast
+from typing import Any, cast
 
 import bpy
 from bpy.types import Action, FloatProperty, Object, PoseBone
@@ -41,7 +41,7 @@ def posing_paths(armature: Object, bones: Iterable[str]) -> set[str]:
 
 def at_rest(bone: PoseBone, path: str) -> list[float]:
     """What Blender gives a property that the NLA animates at other times."""
-    return list(cast(FloatProperty, bone.bl_rna.properties[path]).default_array[:])
+    return list(cast(Any, bone.bl_rna.properties[path]).default_array)
 
 
 def values_at(action: Action, frame: float, slot: compat.Slot | None = None) -> Values:

@@ -5,9 +5,10 @@ blender --background --python docs/tools/gesture_pictures.py
 
 import json
 import sys
+import wave
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import bpy
@@ -35,14 +36,15 @@ def performances(armature: Any, names: list[str], count: int) -> Iterator[tuple[
     operators: Any = bpy.ops
     scene, library = bpy.context.scene, load_library()
     scene.render.fps = 30
-    operators.a2g.add_sound(filepath=str(DOCS.parent / "samples" / "hello.wav"))
-    strip = scene.sequence_editor.strips_all[0]
-    strip.frame_final_start, strip.frame_final_end = 520 - 75, 560  # its last word, and silence
+    folder = Path(bpy.app.tempdir)
+    with wave.open(str(folder / "hum.wav"), "w") as hum:  # no voice, and so no beats
+        hum.setparams((1, 2, 8000, 0, "NONE", ""))
+        hum.writeframes(array("h", [99, -99] * 16_000))
+    operators.a2g.add_sound(filepath=str(folder / "hum.wav"))
     for name in names:
-        with TemporaryDirectory() as folder:
-            words = {"words": [{"word": f"[{name}] out", "start": 17.4, "end": 17.7}]}
-            (transcript := Path(folder, "words.json")).write_text(json.dumps(words))
-            operators.a2g.generate(transcript=str(transcript), trigger_words=False)
+        words = {"words": [{"word": f"[{name}] word", "start": 1.2, "end": 1.5}]}
+        (folder / "words.json").write_text(json.dumps(words))
+        operators.a2g.generate(transcript=str(folder / "words.json"))
         take = armature.a2g.takes[-1]
         gesture = next(g for g in json.loads(take.plan)["gestures"] if g["name"] == name)
         times = _moments(library[name], gesture.get("variant", 1), count)
@@ -65,7 +67,7 @@ def main() -> None:
     operators.a2g.add_character()
     armature, library, page = bpy.context.object, load_library(), _INTRODUCTION
     for name, frames in performances(armature, library.names, 3):
-        render_sheet(armature, frames, [20], DOCS / "images" / "gestures" / f"{name}.webp", 150)
+        render_sheet(armature, frames, 20, DOCS / "images" / "gestures" / f"{name}.webp", 150)
         picture, definition = f"![](images/gestures/{name}.webp)", library[name]
         page += (
             f"| `[{name}]` | {definition.description} | {len(definition.variant)} | {picture} |\n"

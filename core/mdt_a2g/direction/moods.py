@@ -40,7 +40,7 @@ PRESETS = {
         hands_out=-0.02, hands_up=0.02, hands_forward=0.05,
     ),
     "sad": Mood(
-        energy=0.55, tempo=0.75, holds=1.4, two_handed=0.6, chest=9, chin=17, shoulders=-6,
+        energy=0.6, tempo=0.75, holds=1.4, two_handed=0.6, chest=9, chin=17, shoulders=-3,
         hands_out=-0.03, hands_up=-0.06, hands_forward=-0.03,
     ),
     "contemptuous": Mood(energy=0.75, tempo=0.85, two_handed=0.2, chest=-5, chin=-6, head_turn=9),

@@ -80,7 +80,7 @@ def _drafted(
             number
             for number, variant in enumerate(definition.variant, 1)
             if tag.hand not in ("left", "right") or not (variant.both or variant.other)
-            if tag.target is None or number == 1
+            if not definition.aims or (number == 1) == bool(tag.target)
         ] or [1]
         draw = temper.chance.draw("variant", frame_of(start) // 8)
         gesture = replace(gesture, variant=suitable[int(draw * len(suitable))])

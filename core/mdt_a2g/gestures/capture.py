@@ -31,8 +31,7 @@ def capture_gesture(motion: Motion, words: list[str], touches: list[str | None])
     used = [side for side in (0, 1) if _takes_part(wrists, side) or touches[side]]
     hands = [_hand_keys(keys, times, side, touches[side]) for side in used]
     body = _body_keys(keys, times, to_the_left=used == [1])
-    hand, other, *_ = *hands, [], []
-    variant = Variant(hand, other, body=body, side="left" if used == [1] else "right")
+    variant = Variant(*hands, body=body, side="left" if used == [1] else "right")
     hold = _POSE_HOLD if len(motion) == 1 else _CLIP_HOLD
     return Definition(format=FORMAT, words=words, hold=hold, exact=True, variant=[variant])
 

@@ -91,7 +91,7 @@ def _push(body: Posed, limbs: Limbs, on_body: np.ndarray, together: np.ndarray) 
         depth = np.maximum(depth - _NEGLIGIBLE * figure.hand_length, 0)
         if depth.any():
             eased = blur(dilate(depth, _EASE[0]), _EASE[1])
-            total += unit(blur(outwards, 3)) * 1.15 * eased[..., None]
+            total += blur(unit(blur(outwards, 2)), 3) * 1.15 * eased[..., None]
     return total
 
 

@@ -57,6 +57,8 @@ def _finger(name: str, radius: float) -> _Loft:
     is_thumb = name == "Thumb"
     base = places[0] + (places[1] - places[0]) * (0.15 if is_thumb else -0.45)
     stations = [(base, radius * (1.5 if is_thumb else 1.05), "LeftHand")]
+    if is_thumb:  # its ball
+        stations.append(((places[0] + places[1]) / 2, radius * 1.5, joints[0]))
     for n in range(1 if is_thumb else 0, 3):
         girth = radius * (1 - 0.08 * n)
         stations.append(

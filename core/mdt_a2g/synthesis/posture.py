@@ -23,7 +23,7 @@ from mdt_a2g.synthesis.staging import Staging
 _WEIGHT_SHIFT = 0.042  # metres
 _EASY_PLACE = floats([0.2, -0.25, 0.28])  # from the neck; the body helps a hand that goes further
 _TWIST_PER_METRE, _LEAN_PER_METRE, _SHOULDER_PER_METRE = 35, 10, 22  # degrees
-_BEAT_LEAN, _BEAT_TWIST, _BEAT_SHOULDER = 1.0, 1.5, 2.2  # degrees, for a usual stroke
+_BEAT_LEAN, _BEAT_TWIST, _BEAT_SHOULDER = 1.0, 1.5, 1.6  # degrees, for a usual stroke
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ def lean(motion: Motion, posture: Posture) -> None:
     slopes = np.stack([-right, left, right + 2 * weight, 2 * weight - left], 1)
     arms = [*both("Shoulder"), *both("Arm")]
     motion.rotations[:, arms] = about("Z", floats(np.radians(slopes))) @ motion.rotations[:, arms]
+    hanging = about("X", floats(np.radians(-0.8 * chest)))[:, None]  # and when the chest leans
+    motion.rotations[:, both("Arm")] = hanging @ motion.rotations[:, both("Arm")]
     motion.root[:, 0] += _WEIGHT_SHIFT * weight
 
 

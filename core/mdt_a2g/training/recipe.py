@@ -72,6 +72,7 @@ class Montage(Section, frozen=True):
     gestures: dict[str, GestureSource] = {}
     places: bool = False  # whether the network is also told where the wrists go
     reaching: list[str] = []  # takes whose hands go anywhere, to teach the body to go along
+    evens_shoulders: bool = False  # for takes from several sources
     fingers: list[str] = []  # takes that lend theirs; by default, the styles' own
 
     def known_gestures(self) -> list[LearnedGesture]:

@@ -16,7 +16,12 @@ from mdt_a2g.synthesis.cues import cue_channels, measure_cues, measure_strokes
 from mdt_a2g.training.data import prepared
 from mdt_a2g.training.data.montage import TAKE_FRAMES, Footage, Sources, compose_take, has_fingers
 from mdt_a2g.training.data.prepared import Index, Take, process_pool
-from mdt_a2g.training.data.shaping import measure_space, reshaped, upright_stretches
+from mdt_a2g.training.data.shaping import (
+    measure_space,
+    reshaped,
+    upright_stretches,
+    with_easy_shoulders,
+)
 from mdt_a2g.training.data.standing import stand
 from mdt_a2g.training.recipe import Data, Montage, StyleSource
 
@@ -40,7 +45,8 @@ def prepare_montage(
     styles = montage.styles or _style_per_folder(captured)
 
     def standing(patterns: list[str]) -> list[Motion]:
-        return [stand(take) for take in _matching(captured, patterns)]
+        takes = [stand(take) for take in _matching(captured, patterns)]
+        return list(map(with_easy_shoulders, takes)) if montage.evens_shoulders else takes
 
     talk = {name: _in_style(standing(style.takes), style) for name, style in styles.items()}
     lenders = standing(montage.fingers) or [take for takes in talk.values() for take in takes]

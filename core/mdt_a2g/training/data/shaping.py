@@ -32,6 +32,7 @@ _FASTEST_WRIST = 3.0  # m/s; more is a fling, or a fault of the capture
 _CAPTURED_ELBOW = 0.3  # the share of its direction that is kept
 _WRIST_BEND = 0.45  # radians
 _USUAL_ROLL, _ROLL_RANGE = -0.35, 0.9  # radians: the palm turned in, and a little up
+_EASY_SHOULDERS = np.radians(-7.5)
 _GAZE = 0.3  # the share of a long look up or down that is kept
 
 
@@ -92,3 +93,14 @@ def _level_gaze(take: Motion) -> None:
     gaze = to_rotation_vectors(take.world([INDEX["Head"]])[0][:, 0])
     correction = from_rotation_vectors((_GAZE - 1) * blur(gaze, 15) / len(joints))
     take.rotations[:, joints] = correction[:, None] @ take.rotations[:, joints]
+
+
+def with_easy_shoulders(take: Motion) -> Motion:
+    """Sources differ in how high they put the clavicles. The arms keep their directions."""
+    clavicles, arms = both("Shoulder"), both("Arm")
+    slopes = np.arcsin(take.rotations[:, clavicles][..., 1, 0])
+    drop = about("Z", floats(MIRROR[:, 0] * _EASY_SHOULDERS - np.median(slopes, 0)))
+    eased, before = take.copy(), take.rotations[:, clavicles]
+    eased.rotations[:, clavicles] = drop @ before
+    eased.rotations[:, arms] = inverse(drop @ before) @ before @ take.rotations[:, arms]
+    return eased
