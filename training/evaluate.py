@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from mdt_a2g import console, load_model
-from mdt_a2g.runtime.model import Device
-from mdt_a2g.training.checkpoints import read_checkpoint
+from mdt_a2g.runtime.model import Device, Model
+from mdt_a2g.runtime.model_file import ModelFile
+from mdt_a2g.training.checkpoints import best_checkpoint
 from mdt_a2g.training.data.prepared import read_index
 from mdt_a2g.training.evaluation.autoencoder import Autoencoder
 from mdt_a2g.training.evaluation.tables import PAPER_SAMPLERS, Row, TestSet, as_markdown
+from mdt_a2g.training.evaluation.torch_model import TorchModel
 from mdt_a2g.training.packaging import export
 
 app = console.new_app()
@@ -33,8 +35,11 @@ def main(
     with TemporaryDirectory() as scratch:
         for number, path in enumerate(models):
             if path.is_dir():
-                export(read_checkpoint(path), path := Path(scratch, f"{number}.a2g"))
-            model = load_model(path, device)
+                checkpoint, exported = best_checkpoint(path), Path(scratch, f"{number}.a2g")
+                export(checkpoint, exported)
+                model: Model = TorchModel(ModelFile(exported), checkpoint, on_cpu=device == "cpu")
+            else:
+                model = load_model(path, device)
             variants = {
                 f", {name}": sampler for name, sampler in PAPER_SAMPLERS.items() if samplers
             }

@@ -10,6 +10,7 @@ import typer
 from mdt_a2g import InputError, console, load_model
 from mdt_a2g.training import own_mocap
 from mdt_a2g.training.checkpoints import read_checkpoint
+from mdt_a2g.training.liveliness import match_liveliness
 from mdt_a2g.training.packaging import export
 from mdt_a2g.training.recipe import read_recipe
 
@@ -34,12 +35,15 @@ def main(
     )
     recipe = msgspec.structs.replace(recipe, name=output.stem)
     work = output.with_name(f".{output.name}.training")  # a stopped run carries on from it
+    captured, styles = own_mocap.read_takes(takes)
     if from_scratch:
-        trainer = own_mocap.from_scratch(takes, recipe, work)
+        trainer = own_mocap.from_scratch(captured, styles, recipe, work)
     else:
-        trainer = own_mocap.fine_tuning(takes, recipe, load_model(base, "cpu"), work)
+        trainer = own_mocap.fine_tuning(captured, styles, recipe, load_model(base, "cpu"), work)
     trainer.train()
     export(read_checkpoint(work), output)
+    by_style = {name: [captured[take] for take in style.takes] for name, style in styles.items()}
+    match_liveliness(output, by_style)
     shutil.rmtree(work)
     print(f"Wrote {output}. Choose it in the add-on's preferences.")
 

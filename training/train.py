@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from mdt_a2g import console
-from mdt_a2g.training.recipe import read_recipe
+from mdt_a2g.training import checkpoints
+from mdt_a2g.training.recipe import changed_recipe, read_recipe
 from mdt_a2g.training.trainer import Trainer
 
 EMBEDDED = Path(__file__).with_name("recipes") / "embedded.toml"
@@ -17,10 +18,16 @@ app = console.new_app()
 def main(
     prepared: Path,
     output: Annotated[Path, typer.Option("-o", help="The run's folder; a run in it is resumed.")],
-    recipe: console.RecipeOption = EMBEDDED,
+    recipe: Annotated[Path | None, typer.Option(help="By default the run's own, or ours.")] = None,
     changes: console.Changes = None,
 ) -> None:
-    Trainer(read_recipe(recipe, changes or []), prepared, output).train()
+    is_resumed = recipe is None and checkpoints.exists(output)
+    usual = (
+        checkpoints.read_checkpoint(output).run.recipe
+        if is_resumed
+        else read_recipe(recipe or EMBEDDED)
+    )
+    Trainer(changed_recipe(usual, changes or []), prepared, output).train()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 import bpy
-from bpy.types import Action, FloatProperty, Object, PoseBone
+from bpy.types import Action, Object, PoseBone
 
 from mdt_a2g.arrays import floats
 from mdt_a2g.rigs.curves import rotation_of, rotation_path

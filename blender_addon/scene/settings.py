@@ -110,7 +110,7 @@ class SceneSettings(PropertyGroup):
     )
     stay_in_place: BoolProperty(
         name="Stay in Place",
-        description="Plant the feet, even if the model has learned to step about",
+        description="Keep the feet planted. Off, the character takes a small step now and then",
         default=True,
         **FIXED,
     )

@@ -222,7 +222,7 @@ class A2G_PT_options(_Section):
 
         layout, settings, manifest = self.layout, scene_settings(), catalogue.current().manifest
         layout.prop(settings, "trigger_words")
-        if manifest and manifest.pose.body == "whole":
+        if manifest and manifest.pose.body != "upper":
             layout.prop(settings, "stay_in_place")
         layout.prop(settings, "reduce_keys")
         row = self.form().row()

@@ -34,7 +34,7 @@ Name = Annotated[str | None, Option(help="See `mdt-a2g info`.")]
 Seed = Annotated[int | None, Option(help="0 for a file; in a batch, from each name.")]
 Energy = Annotated[float | None, Option(help="0 is restrained, 1 usual, 2 theatrical.")]
 TriggerWords = Annotated[bool | None, Option(help="Gesture what the words mean (on).")]
-StayInPlace = Annotated[bool | None, Option(help="Plant the feet of a model that steps (on).")]
+StayInPlace = Annotated[bool | None, Option(help="Keep the feet planted (on).")]
 Method = Literal["ddim", "scaling-aware", "ddpm"] | None
 Steps = Annotated[int | None, Option(help="DDIM's network calls.")]
 Skip = Annotated[int | None, Option(help="The N of the scaling-aware 1:N.")]

@@ -69,6 +69,14 @@ class Stance(Span, frozen=True):
     tilt: Degrees = 0.0  # of the head to its right
 
 
+class Step(Span, frozen=True):
+    """A foot steps out as it starts, and back as it ends."""
+
+    foot: Literal["left", "right"]
+    out: Annotated[float, Meta(ge=-0.1, le=0.3)] = 0.0  # metres
+    forward: Annotated[float, Meta(ge=-0.3, le=0.3)] = 0.0
+
+
 class SpokenWord(Span, frozen=True):
     text: str
 

@@ -5,7 +5,17 @@ from typing import Any, Self, get_args
 import msgspec
 from msgspec.structs import replace
 
-from mdt_a2g.direction.events import BEAT, Emotion, Event, Gesture, Nod, Phrase, SpokenWord, Stance
+from mdt_a2g.direction.events import (
+    BEAT,
+    Emotion,
+    Event,
+    Gesture,
+    Nod,
+    Phrase,
+    SpokenWord,
+    Stance,
+    Step,
+)
 from mdt_a2g.errors import InputError
 from mdt_a2g.files import PathLike, atomic_output, read_text
 from mdt_a2g.options import Options
@@ -22,6 +32,7 @@ class Plan(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     phrases: list[Phrase] = []
     nods: list[Nod] = []
     stances: list[Stance] = []
+    steps: list[Step] = []
     words: list[SpokenWord] = []
 
     @classmethod

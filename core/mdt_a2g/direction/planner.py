@@ -44,6 +44,8 @@ def plan_speaking(
         plan.phrases += phrases
         plan.nods += clear_of(nods.speaking_nods(clauses), named, repertoire, of_head=True)
         plan.stances += stances.stances(clauses, frames, stances.TALKING, temper.chance)
+        if not options.stay_in_place and manifest.pose.body == "standing":
+            plan.steps += stances.steps(plan.stances, temper.chance)
     return plan
 
 

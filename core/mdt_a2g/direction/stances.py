@@ -7,11 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from mdt_a2g.chance import Chance
-from mdt_a2g.direction.events import Stance, seconds_of
+from mdt_a2g.direction.events import Stance, Step, seconds_of
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.text.clauses import Clause
 
 SHIFT = 36  # frames that a change of stance takes
+_FIRM = 0.4  # of the weight on one leg, for the other to step
+_STEP_CHANCE = 0.75
 _WIDEST = {"weight": 1, "turn": 11, "lean": 3.5, "tilt": 5}
 
 
@@ -39,8 +41,30 @@ def stances(
         amounts = {}
         for name, widest in _WIDEST.items():
             draw = chance.between(-1, 1, name, slot)
+            if name == "weight" and chance.draw("other leg", slot) < 0.6:
+                draw = abs(draw) * (-1) ** slot
             amounts[name] = round(float(np.sign(draw) * abs(draw) ** 0.5 * widest * habit.size), 2)
         yield Stance(seconds_of(start), seconds_of(end), **amounts)
+
+
+def steps(planned: Sequence[Stance], chance: Chance) -> Iterator[Step]:
+    """A foot steps once the weight has left it, and comes back when it is next as free."""
+    loaded = [
+        stance
+        for stance in planned
+        if abs(stance.weight) > _FIRM and stance.end - stance.start > 1.8
+    ]
+    free_from = 0.0
+    for place, stance in enumerate(loaded):
+        slot = round(stance.start)
+        later = [other for other in loaded[place + 1 :][:4] if other.weight * stance.weight > 0]
+        if later and stance.start >= free_from and chance.draw("step", slot) < _STEP_CHANCE:
+            start, end = (round(s.start + seconds_of(SHIFT // 3), 3) for s in (stance, later[0]))
+            out = round(chance.between(0.02, 0.09, "step out", slot), 2)
+            way = 1 if chance.draw("step back", slot) < 0.6 else -1
+            forward = round(way * chance.between(0.1, 0.17, "step forward", slot), 2)
+            yield Step(start, end, "right" if stance.weight > 0 else "left", out, forward)
+            free_from = later[0].end
 
 
 def _moment(slot: int, clause_starts: np.ndarray, span: int, chance: Chance) -> int:

@@ -31,7 +31,8 @@ def capture_gesture(motion: Motion, words: list[str], touches: list[str | None])
     used = [side for side in (0, 1) if _takes_part(wrists, side) or touches[side]]
     hands = [_hand_keys(keys, times, side, touches[side]) for side in used]
     body = _body_keys(keys, times, to_the_left=used == [1])
-    variant = Variant(*hands, body=body, side="left" if used == [1] else "right")
+    hand, other = (hands[n] if n < len(hands) else [] for n in (0, 1))
+    variant = Variant(hand, other, body=body, side="left" if used == [1] else "right")
     hold = _POSE_HOLD if len(motion) == 1 else _CLIP_HOLD
     return Definition(format=FORMAT, words=words, hold=hold, exact=True, variant=[variant])
 

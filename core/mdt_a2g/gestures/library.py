@@ -69,6 +69,11 @@ def load_library(folder: PathLike | None = None) -> Library:
     return _load(path, f"{[file.name for file in files]} {version_of(*files)}")
 
 
+def shipped_library() -> Library:
+    """With none of the user's own."""
+    return _load(SHIPPED / "none", "")
+
+
 _load = lru_cache(maxsize=4)(Library)
 
 

@@ -21,6 +21,7 @@ class Bvh:
     rotations: np.ndarray  # (T, J, 3, 3), local
     root: np.ndarray  # (T, 3)
     fps: float
+    moving_offsets: np.ndarray | None = None  # (J, T, 3), if position channels move any
 
 
 def read_bvh(path: PathLike) -> Bvh:
@@ -51,16 +52,18 @@ def _parse(text: str) -> Bvh:
         raise ValueError("it holds impossible numbers")
 
     rotations = np.tile(np.eye(3, dtype=np.float32), (len(names), len(values), 1, 1))
-    root = np.tile(offsets[0], (len(values), 1))
+    places = offsets[:, None].repeat(len(values), 1)
     for (joint, channel), column in zip(channels, values.T, strict=True):
         axis, kind = channel[0], channel[1:]
         if axis not in "XYZ" or kind not in ("ROTATION", "POSITION"):
             raise ValueError(f"it has an unknown channel, {channel}")
         if kind == "ROTATION":
             rotations[joint] = rotations[joint] @ about(axis, np.radians(column))
-        elif joint == 0:
-            root[:, "XYZ".index(axis)] = column
-    return Bvh(names, parents, offsets, end_sites, rotations.swapaxes(0, 1), root, 1 / frame_time)
+        elif joint == 0 or column.any():  # some writers give every joint a position of zeros
+            places[joint, :, "XYZ".index(axis)] = column
+    moving = places if (places[1:] != offsets[1:, None]).any() else None
+    turns = rotations.swapaxes(0, 1)
+    return Bvh(names, parents, offsets, end_sites, turns, places[0].copy(), 1 / frame_time, moving)
 
 
 def _parse_hierarchy(

@@ -8,7 +8,7 @@ import numpy as np
 from mdt_a2g.arrays import Array
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clip import Motion
-from mdt_a2g.motion.rotations import from_axes
+from mdt_a2g.motion.rotations import about, from_axes, yaw
 
 # Tips and the bones inside the palm, which motion capture leaves still.
 _STILL = ("End", "4", "HandRing", "HandPinky", "HandIndex")
@@ -39,6 +39,11 @@ class PoseLayout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def width(self) -> int:
         return len(self.joints) * self.columns * 3 + 3 * self.moves_root
 
+    @property
+    def floor_channels(self) -> list[int]:
+        """Those of the root's place on the floor."""
+        return [self.width - 3, self.width - 1] if self.moves_root else []
+
     def channels_of(self, joints: list[int]) -> np.ndarray:
         """(width,) true for the channels of these joints."""
         channels = np.isin(self.joints, joints).repeat(self.columns * 3)
@@ -46,7 +51,11 @@ class PoseLayout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def encode(self, motion: Motion) -> np.ndarray:
         """(T, width)"""
-        columns = motion.rotations[:, self.joints, :, : self.columns].swapaxes(-1, -2)
+        rotations = motion.rotations[:, self.joints]
+        if self.body == "upper":  # it is played on level hips, so the spine takes over their tilt
+            hips = motion.rotations[:, 0]
+            rotations[:, 0] = about("Y", -yaw(hips)) @ hips @ rotations[:, 0]
+        columns = rotations[..., : self.columns].swapaxes(-1, -2)
         parts = [columns.reshape(len(motion), -1)] + [motion.root] * self.moves_root
         return np.concatenate(parts, axis=1, dtype=np.float32)
 

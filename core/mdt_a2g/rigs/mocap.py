@@ -18,8 +18,9 @@ from mdt_a2g.rigs.rig import Bone, Rig, Rigid
 def import_take(path: PathLike) -> Motion:
     """At 30 fps and upright, whatever the file's units, axes and rate."""
     bvh = read_bvh(path)
+    offsets = bvh.offsets if bvh.moving_offsets is None else bvh.moving_offsets
     turns, places = forward_kinematics(
-        bvh.rotations, bvh.root, parents=bvh.parents, offsets=bvh.offsets
+        bvh.rotations, bvh.root, parents=bvh.parents, offsets=offsets
     )
     unturned = np.tile(np.eye(3, dtype=np.float32), (len(bvh.names), 1, 1))
     zero_pose = forward_kinematics(

@@ -79,6 +79,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     schedule: Schedule
     sampler: Sampler  # the default
     network: dict[str, Any]  # the architecture, for fine-tuning
+    does_without_text: bool = False  # whether it was trained with the text left out at times
+    centres_root: bool = False  # whether it sees each window about its own middle
 
     def __post_init__(self) -> None:
         if not len(self.mean) == len(self.std) == self.pose.width + sum(self.conditions.values()):

@@ -63,6 +63,11 @@ class ModelFile:
         except msgspec.DecodeError as error:
             raise self.damaged(str(error)) from error
 
+    def replace_manifest(self, manifest: Manifest) -> None:
+        with zipfile.ZipFile(self.path) as archive:
+            members = {name: archive.read(name) for name in archive.namelist() if name != _MANIFEST}
+        write_model_file(self.path, manifest, members)
+
     def damaged(self, cause: str) -> InputError:
         return InputError(f"{self.path} is damaged or is not an MDT-A2G model: {cause}")
 

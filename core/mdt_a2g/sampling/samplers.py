@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 import numpy as np
 
+from mdt_a2g.errors import InputError
 from mdt_a2g.sampling.schedule import Schedule
 
 Denoiser = Callable[[np.ndarray, int], np.ndarray]  # (x_t, t) -> a new array, the predicted x_0
@@ -72,6 +73,17 @@ class Sampler(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # Scales how far fingers, trunk and head stray from their mean, as such a network damps them.
     liveliness: Annotated[float, msgspec.Meta(ge=0.5, le=2)] = 1.0
     guidance: Annotated[float, msgspec.Meta(ge=0, le=20)] = 1.0  # any but 1 doubles the work
+
+    def __post_init__(self) -> None:
+        # msgspec holds only what it decodes to the limits above.
+        for field in msgspec.structs.fields(self):
+            value = getattr(self, field.name)
+            try:
+                msgspec.convert(np.asarray(value).tolist(), field.type)
+            except msgspec.ValidationError as error:
+                raise InputError(
+                    f"The sampler's {field.name} cannot be {value!r}: {error}"
+                ) from error
 
     def updates(self, schedule: Schedule) -> list[Update]:
         alpha_bars = schedule.alpha_bars()

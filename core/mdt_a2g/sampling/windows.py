@@ -4,7 +4,7 @@ The windows overlap and their predictions are cross-faded at every step, so neig
 the same frames and come to agree: there is no seam left to hide at the end.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -42,6 +42,8 @@ class Windowed:
     network: Network
     windows: Windows
     on_windows: Callable[[int], None]  # told how many more are done
+    # Channels that the network knows only about a window's own mean, as a place on the floor.
+    floating: Sequence[int] = ()
 
     def __call__(self, x: np.ndarray, step: int) -> np.ndarray:
         length, overlap = self.windows.length, self.windows.overlap
@@ -50,9 +52,13 @@ class Windowed:
         clean = np.empty_like(x)
         for batch in np.array_split(starts, -(-len(starts) // _BATCH)):
             frames = batch[:, None] + np.arange(length)
-            predicted = self.network(x[frames], frames, step)
+            noisy, floating = x[frames], list(self.floating)
+            noisy[..., floating] -= noisy[..., floating].mean(1, keepdims=True)
+            predicted = self.network(noisy, frames, step)
             for start, window in zip(batch, predicted, strict=True):
                 if start:
+                    shared = clean[start:][:overlap, floating] - window[:overlap, floating]
+                    window[:, floating] += shared.mean(0)
                     window[:overlap] += (clean[start:][:overlap] - window[:overlap]) * (1 - fade_in)
                 clean[start : start + length] = window
             self.on_windows(len(batch))

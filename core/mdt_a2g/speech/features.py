@@ -18,6 +18,7 @@ FFT_SIZE, MEL_BANDS, CEPSTRA = 4096, 64, 40
 ENCODER_CHUNK = 5 * SAMPLE_RATE
 _ENCODER_HOP, _ENCODER_FIELD = 320, 400  # samples, in WavLM and wav2vec 2.0
 _ENCODER_CONTEXT = SAMPLE_RATE // 2  # each side of a chunk: heard, but not kept
+_QUIETEST_CHUNK = 0.05  # of the power of the loudest second
 _SHORT_WINDOW = hann(768)
 
 SpeechEncoder = Callable[[np.ndarray], np.ndarray]  # (1, ENCODER_CHUNK) -> (1, steps, width)
@@ -68,11 +69,14 @@ def encoded(speech: Speech, encoder: SpeechEncoder) -> np.ndarray:
     """(T, width): the encoder's 50 Hz output, read off at the time of each frame."""
     centres = np.arange(speech.frames) * SAMPLE_RATE / FPS
     stride = ENCODER_CHUNK - 2 * _ENCODER_CONTEXT
+    # A quiet chunk, as the margin round a line is, must not be raised to the level of speech.
+    seconds = np.array_split(speech.samples, len(speech.samples) // SAMPLE_RATE + 1)
+    least_variance = _QUIETEST_CHUNK * max(second.var() for second in seconds) + 1e-7
     rows = []
     for kept in range(0, int(centres[-1]) + 1, stride):
         start = max(kept - _ENCODER_CONTEXT, 0)
         chunk = speech.samples[start : start + ENCODER_CHUNK]
-        chunk = (chunk - chunk.mean()) / np.sqrt(chunk.var() + 1e-7)
+        chunk = (chunk - chunk.mean()) / np.sqrt(max(chunk.var(), least_variance))
         states = encoder(floats(np.pad(chunk, (0, ENCODER_CHUNK - len(chunk))))[None])[0]
         wanted = centres[slice(*np.searchsorted(centres, [kept, kept + stride]))]
         steps = ((wanted - start - _ENCODER_FIELD / 2) / _ENCODER_HOP).clip(0, len(states) - 1)

@@ -63,8 +63,11 @@ def _by_speech(staging: Staging, speech: Speech | None, model: Model) -> Conditi
     delay = MARGIN / FPS
     words = [Word(word.text, word.start + delay, word.end + delay) for word in plan.words]
     audio = audio_features(Speech(samples), model.filter_banks, encoder)
+    text = text_features(words, model.word_table, len(canvas))
+    if speech and not words and model.manifest.does_without_text:
+        text[:] = model.manifest.mean[-text.shape[1] :]
     return Conditions(
-        np.hstack([audio, text_features(words, model.word_table, len(canvas))]),
+        np.hstack([audio, text]),
         emotion_track(plan.emotions, plan.options.emotion, model.manifest, canvas.frames),
         posture_of_gestures(staging),
     )

@@ -25,7 +25,6 @@ from mdt_a2g.synthesis.canvas import Canvas
 _LONGEST_BRIDGE = 2.1  # seconds from a stroke, within which the hand waits for the next gesture
 _SHORTEST_PREPARATION = 0.4
 _LINGER = 0.25  # seconds that a hand stays on a stroke before the next gesture takes it
-_STAGGER = 0.16
 _SMOOTHING = 1.3  # frames
 _DRIFT = 0.03  # metres of noise, before it is smoothed
 _PULSE = floats([0.003, -0.02, 0.012])  # how a held hand takes a beat

@@ -14,18 +14,18 @@ from mdt_a2g.gestures.forms import FORMS
 from mdt_a2g.gestures.library import Library
 from mdt_a2g.motion.clip import Motion, Pins
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.progress import Progress, Stage
+from mdt_a2g.progress import Progress, Stage, unwatched
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.sampling.pins import REACH
 from mdt_a2g.sampling.windows import Windows
 from mdt_a2g.signals import blur, dilate
 from mdt_a2g.speech.audio import Speech, frames_in
-from mdt_a2g.synthesis import cleanup
+from mdt_a2g.synthesis import cleanup, feet
 from mdt_a2g.synthesis.canvas import MARGIN, Canvas
 from mdt_a2g.synthesis.conditioning import conditioner_of
 from mdt_a2g.synthesis.hands import lay_over
 from mdt_a2g.synthesis.poses import sample_poses
-from mdt_a2g.synthesis.posture import lean
+from mdt_a2g.synthesis.posture import Posture, lean
 from mdt_a2g.synthesis.staging import TRAVEL, Staging
 
 _SMOOTHING = 1.0  # frames: takes out the steps between one token and the next
@@ -41,40 +41,71 @@ def perform(
     progress: Progress,
 ) -> Motion:
     """`speech` is None for a character who only listens."""
-    manifest, options = model.manifest, plan.options
-    seconds = speech.seconds if speech else plan.seconds or 0
-    repertoire = Repertoire(manifest, library)
-    _check(plan, repertoire, seconds)
-    canvas = Canvas(
-        frames_in(seconds), _length(plan, repertoire, seconds), Windows.of(manifest.window)
-    )
-    pinned = np.zeros(len(canvas), bool)
-    if pins:
-        if not (-MARGIN <= pins.frames[0] <= pins.frames[-1] < canvas.line_frames + MARGIN):
-            raise InputError("A pinned frame lies more than a second outside the speech")
-        pins = Pins(pins.frames + MARGIN, pins.poses)
-        pinned[pins.frames] = True
-    staging = Staging(plan, canvas, repertoire, dilate(pinned, FPS // 2))
-    conditions = conditioner_of(model)(staging, speech, model)
-
-    progress(Stage.SAMPLING, 0)
-    sampling = partial(progress, Stage.SAMPLING)
-    vectors = sample_poses(model, conditions, canvas.windows, options, pins, sampling)
-
-    progress(Stage.CLEANING_UP, 0)
-    motion = manifest.pose.decode(blur(vectors[: canvas.line.stop + MARGIN], _SMOOTHING))
-    lean(motion, conditions.posture)
+    pins = Pins(pins.frames + MARGIN, pins.poses) if pins else None
+    staging = _staged(plan, speech, Repertoire(model.manifest, library), pins)
+    motion, posture = _sampled(staging, speech, model, pins, progress)
+    lean(motion, posture)
     lay_over(motion, staging)
-    goals = staging.gesturing.goals.map(lambda track: track[: len(motion)])
-    motion = replace(motion, goals=goals)
+    motion = replace(motion, goals=staging.gesturing.goals.map(lambda track: track[: len(motion)]))
     cleanup.keep_hands_out(motion)
-    if manifest.pose.body == "whole" and options.stay_in_place:
-        cleanup.hold_the_spot(motion)
-    if manifest.pose.body != "whole" or options.stay_in_place:
-        cleanup.plant_feet(motion)
+    has_legs = model.manifest.pose.body == "whole"
+    if has_legs and plan.options.stay_in_place:
+        feet.hold_the_spot(motion)
+    if plan.options.stay_in_place or not has_legs:
+        feet.plant_feet(motion, feet.footwork(plan.steps, staging.canvas))
     if pins:
         cleanup.meet_pins(motion, pins, REACH)
-    return motion[canvas.line]
+    return motion[staging.canvas.line]
+
+
+def network_alone(
+    plan: Plan,
+    speech: Speech | None,
+    model: Model,
+    library: Library,
+    progress: Progress = unwatched,
+) -> Motion:
+    """With nothing added or cleaned up by rule: for scoring a network, and for training on it."""
+    staging = _staged(plan, speech, Repertoire(model.manifest, library), None)
+    return _sampled(staging, speech, model, None, progress, is_smoothed=False)[0][
+        staging.canvas.line
+    ]
+
+
+def _staged(
+    plan: Plan, speech: Speech | None, repertoire: Repertoire, pins: Pins | None
+) -> Staging:
+    seconds = speech.seconds if speech else plan.seconds or 0
+    _check(plan, repertoire, seconds)
+    windows = Windows.of(repertoire.manifest.window)
+    canvas = Canvas(frames_in(seconds), _length(plan, repertoire, seconds), windows)
+    pinned = np.zeros(len(canvas), bool)
+    if pins:
+        if pins.frames[0] < 0 or pins.frames[-1] >= canvas.line.stop + MARGIN:
+            raise InputError("A pinned frame lies more than a second outside the speech")
+        pinned[pins.frames] = True
+    return Staging(plan, canvas, repertoire, dilate(pinned, FPS // 2))
+
+
+def _sampled(
+    staging: Staging,
+    speech: Speech | None,
+    model: Model,
+    pins: Pins | None,
+    progress: Progress,
+    is_smoothed: bool = True,
+) -> tuple[Motion, Posture]:
+    """The line and its margins."""
+    conditions, canvas = conditioner_of(model)(staging, speech, model), staging.canvas
+    progress(Stage.SAMPLING, 0)
+    sampling = partial(progress, Stage.SAMPLING)
+    vectors = sample_poses(model, conditions, canvas.windows, staging.plan.options, pins, sampling)
+    progress(Stage.CLEANING_UP, 0)
+    vectors = vectors[: canvas.line.stop + MARGIN]
+    has_steps = is_smoothed or model.manifest.network.get("frames_per_token", 1) > 1
+    return model.manifest.pose.decode(
+        blur(vectors, _SMOOTHING) if has_steps else vectors
+    ), conditions.posture
 
 
 def _check(plan: Plan, repertoire: Repertoire, seconds: float) -> None:

@@ -63,7 +63,8 @@ def sample_poses(
                 raise model.file.damaged("its network does not return poses")
             return clean
 
-        return Windowed(network, windows, on_windows)
+        floating = manifest.pose.floor_channels if manifest.centres_root else []
+        return Windowed(network, windows, on_windows, floating)
 
     denoise = (
         Guided(denoiser(True), denoiser(False), sampler.guidance) if guided else denoiser(True)

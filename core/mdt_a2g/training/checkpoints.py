@@ -16,13 +16,15 @@ from mdt_a2g.training.data.prepared import Index
 from mdt_a2g.training.recipe import Recipe
 
 FILE_NAME = "checkpoint.safetensors"
+BEST = "best"  # within a run's folder: the checkpoint with the lowest validation loss
 
 
 class Run(msgspec.Struct, frozen=True):
     recipe: Recipe
     index: Index
     step: int  # how many are done
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # a run keeps the one that it began with
+    best_loss: float | None = None  # on the validation takes
 
     def new_network(self) -> MaskedDiffusionTransformer:
         index = self.index
@@ -52,6 +54,15 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     description = msgspec.json.encode(checkpoint.run).decode()
     with atomic_output(folder / FILE_NAME) as partial:
         safetensors.torch.save_file(tensors, partial, {"run": description})
+
+
+def exists(folder: Path) -> bool:
+    return (folder / FILE_NAME).exists()
+
+
+def best_checkpoint(folder: Path) -> Checkpoint:
+    """Or the last, of a run that has no validation takes."""
+    return read_checkpoint(folder / BEST if exists(folder / BEST) else folder)
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:

@@ -52,6 +52,11 @@ class Objective(nn.Module):
         clean, conditions = ((batch.frames - self.mean) / self.std).split(widths, -1)
         captured = 1 - self.fingers * ~batch.has_fingers[:, None, None]
         clean = clean * captured
+        if self.settings.centres_root:
+            floor = self.layout.floor_channels
+            clean[..., floor] -= clean[..., floor].mean(1, keepdim=True)
+        if self.settings.text_dropout and self.training:
+            conditions = self._without_some_text(conditions)
         step = torch.randint(len(self.alpha_bars), (len(clean),), device=clean.device)
         alpha_bar = self.alpha_bars[step, None, None]
         style, emotion = self._dropped(batch.style), self._dropped(batch.emotion)
@@ -66,6 +71,13 @@ class Objective(nn.Module):
         weights = captured * (1 + (self.settings.finger_weight - 1) * self.fingers)
         with torch.autocast(clean.device.type, enabled=False):
             return len(predictions) * self.loss(torch.stack(predictions).float(), clean, weights)
+
+    def _without_some_text(self, conditions: Tensor) -> Tensor:
+        """The text is the last of them. Left out it is 0, its mean, which is not silence."""
+        width = self.network.inputs.conditions.get("text", 0)
+        rest, text = conditions.split([conditions.shape[-1] - width, width], -1)
+        kept = torch.rand(len(text), 1, 1, device=text.device) >= self.settings.text_dropout
+        return torch.cat([rest, text * kept], -1)
 
     def _dropped(self, labels: Tensor) -> Tensor:
         chance = self.settings.condition_dropout if self.training else 0

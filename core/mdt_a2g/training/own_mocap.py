@@ -19,17 +19,22 @@ from mdt_a2g.motion.skeleton import FPS, both
 from mdt_a2g.rigs.mocap import import_take
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.runtime.model_file import DENOISER
+from mdt_a2g.training.data.montage import has_fingers
 from mdt_a2g.training.data.montage_corpus import prepare_montage
 from mdt_a2g.training.data.prepared import write_index
 from mdt_a2g.training.recipe import Architecture, Montage, Recipe, StyleSource
 from mdt_a2g.training.rehearsal import rehearse
 from mdt_a2g.training.trainer import Trainer
 
+Takes = dict[str, Motion]  # by path
+Styles = dict[str, StyleSource]
+
 _FEWEST_FRAMES = 10 * FPS  # of a style
+_FORMS = {"offer": 4.0, "relaxed": 3.0, "chop": 2.0, "open": 2.0, "point": 1.0}
 _REST = ".rest"
 
 
-def read_takes(folder: Path) -> tuple[dict[str, Motion], dict[str, StyleSource]]:
+def read_takes(folder: Path) -> tuple[Takes, Styles]:
     """Each sub-folder is a style, and so are the takes that lie in the folder itself."""
     takes: dict[str, Motion] = {}
     styles: dict[str, StyleSource] = {}
@@ -37,10 +42,12 @@ def read_takes(folder: Path) -> tuple[dict[str, Motion], dict[str, StyleSource]]
         name = path.relative_to(folder).as_posix()
         style = name.partition("/")[0] if "/" in name else folder.resolve().name
         try:
-            takes[name] = import_take(path)
+            if len(take := import_take(path)) < FPS:
+                raise InputError(f"{path} is shorter than a second")
         except InputError as error:
             tqdm.write(f"Skipped: {error}")
             continue
+        takes[name] = take
         styles.setdefault(style, StyleSource(f"Like the takes in {style}", [])).takes.append(name)
     if not takes:
         raise InputError(f"{folder} holds no BVH take of a humanoid")
@@ -49,6 +56,10 @@ def read_takes(folder: Path) -> tuple[dict[str, Motion], dict[str, StyleSource]]
             raise InputError(
                 f"The style {style} needs at least {_FEWEST_FRAMES // FPS} s of motion"
             )
+    # Where no fingers were captured, the hands take our forms.
+    for style, source in styles.items():
+        if not any(has_fingers(takes[name]) for name in source.takes):
+            styles[style] = replace(source, forms=_FORMS)
     return takes, styles
 
 
@@ -59,23 +70,21 @@ def _bvh_files(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def from_scratch(folder: Path, recipe: Recipe, work: Path) -> Trainer:
-    takes, styles = read_takes(folder)
+def from_scratch(takes: Takes, styles: Styles, recipe: Recipe, work: Path) -> Trainer:
     assert recipe.data.montage is not None
-    takes[_REST] = _at_rest(max(takes.values(), key=len))
-    montage = Montage(recipe.data.montage.takes_per_style, styles, [_REST])
+    takes = takes | {_REST: _at_rest(max(takes.values(), key=len))}
+    montage = Montage(recipe.data.montage.takes_per_style, styles, [_REST], places=True)
     recipe = replace(recipe, data=replace(recipe.data, montage=montage, held_out=[]))
     write_index(work / "prepared", prepare_montage(takes, recipe.data, work / "prepared"))
     return Trainer(recipe, work / "prepared", work)
 
 
-def fine_tuning(folder: Path, recipe: Recipe, base: Model, work: Path) -> Trainer:
+def fine_tuning(takes: Takes, styles: Styles, recipe: Recipe, base: Model, work: Path) -> Trainer:
     """The new styles come first, and the base's styles, rests and gestures are kept."""
     manifest = base.manifest
     if not manifest.has_cues:
         raise InputError("Only a model that is conditioned on cues can be fine-tuned on mocap")
     assert recipe.data.montage is not None
-    takes, styles = read_takes(folder)
     rehearsed, known = rehearse(base)
     taken = {name.casefold() for name in styles}
     kept = {name: source for name, source in known.styles.items() if name.casefold() not in taken}

@@ -31,6 +31,8 @@ def export(checkpoint: Checkpoint, path: Path) -> None:
         schedule=recipe.schedule,
         sampler=recipe.sampler,
         network=msgspec.to_builtins(recipe.network),
+        does_without_text=recipe.training.text_dropout > 0,
+        centres_root=recipe.training.centres_root,
     )
     members: dict[str, bytes | np.ndarray] = {
         DENOISER: denoiser_graph(checkpoint.averaged_network())

@@ -33,6 +33,8 @@ class Training(Section, frozen=True):
     passes: Literal["both", "full", "masked"] = "both"
     mask_ratio: tuple[Share, Share] = (0.4, 0.6)
     condition_dropout: Share = 0.1
+    text_dropout: Share = 0.0  # so that the model can do without a transcript
+    centres_root: bool = False  # in each window, so that it need not learn where people stood
     finger_weight: float = 1.0
     velocity_weight: float = 0.0
     reach_weight: float = 0.0  # of the terms on wrists and gaze, through forward kinematics
@@ -105,12 +107,22 @@ class Recipe(Section, frozen=True):
 def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
     """A file may name another as its `base`. Overrides are TOML lines: `training.steps=10`."""
     try:
-        settings = _read_settings(path)
-        for line in overrides:
-            settings = _merged(settings, tomllib.loads(line))
-        return msgspec.convert(settings, Recipe)
+        return _overridden(_read_settings(path), overrides)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot use the recipe {path}: {error}") from error
+
+
+def changed_recipe(recipe: Recipe, overrides: Sequence[str]) -> Recipe:
+    try:
+        return _overridden(msgspec.to_builtins(recipe), overrides)
+    except ValueError as error:
+        raise InputError(f"Cannot change the recipe: {error}") from error
+
+
+def _overridden(settings: dict[str, Any], overrides: Sequence[str]) -> Recipe:
+    for line in overrides:
+        settings = _merged(settings, tomllib.loads(line))
+    return msgspec.convert(settings, Recipe)
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

@@ -1,57 +1,65 @@
-"""Takes that a model performs itself, so that fine-tuning it does not make it forget them."""
+"""Takes that a network performs itself, so that fine-tuning it does not make it forget them.
 
-import copy
-from functools import partial
+They are its raw output: what the rules add must not be learned, or it would be added twice.
+"""
 
 import numpy as np
 from msgspec.structs import replace
 
+from mdt_a2g import pipeline
+from mdt_a2g.direction.events import Gesture
+from mdt_a2g.direction.plan import Plan
+from mdt_a2g.gestures.library import shipped_library
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.pipeline import generate, idle
+from mdt_a2g.options import Options
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.speech.audio import SAMPLE_RATE, Speech
-from mdt_a2g.text.transcript import Passage, Transcript
+from mdt_a2g.synthesis.performer import network_alone
 from mdt_a2g.training.recipe import GestureSource, Montage, StyleSource
 
 _FOLDER = ".rehearsal"  # hidden, so that no folder of the user's has this name
-_TALK_SECONDS = 240
-_GESTURE_AT = 2  # seconds
+_TALK_SECONDS, _IDLE_SECONDS = 240, 60
+_GESTURE_GAP = 2.5  # seconds
 
 
 def rehearse(model: Model) -> tuple[dict[str, Motion], Montage]:
     """The takes, and the montage that makes the model's styles, rests and gestures of them."""
-    manifest, takes = model.manifest, {}
-    # What is added by rule must not be learned as well, or it would be applied twice.
-    model = copy.copy(model)
-    model.manifest = replace(
-        manifest, gestures=[replace(g, wobble=None) for g in manifest.gestures]
-    )
-    styles, gestures = {}, {}
-    plain = replace(manifest.sampler, liveliness=1)
-    perform = partial(generate, sampler=plain, model=model)
+    manifest, library, takes = model.manifest, shipped_library(), {}
+    plain = Options(sampler=replace(manifest.sampler, liveliness=1))
+
+    def record(name: str, plan: Plan) -> str:
+        takes[f"{_FOLDER}/{name}"] = network_alone(plan, None, model, library)
+        return f"{_FOLDER}/{name}"
+
+    styles = {}
     for seed, style in enumerate(manifest.styles):
-        name = f"{_FOLDER}/style {seed}"
-        takes[name] = perform(_babble(_TALK_SECONDS, seed), style=style.name, seed=seed)
-        styles[style.name] = StyleSource(style.description, [name])
-    takes[f"{_FOLDER}/idle"] = idle(60, sampler=plain, model=model)
+        talk = babble(_TALK_SECONDS, seed)
+        plan = pipeline.plan(talk, options=plain, style=style.name, seed=seed, model=model)
+        styles[style.name] = StyleSource(style.description, [record(f"style {seed}", plan)])
+    gestures = {}
     for gesture in manifest.gestures:
-        name = f"{_FOLDER}/{gesture.name}"
-        word = Transcript((Passage(f"[{gesture.name}] word", (_GESTURE_AT, _GESTURE_AT + 0.3)),))
-        hum = np.zeros(12 * SAMPLE_RATE, np.float32)
-        hum[_GESTURE_AT * SAMPLE_RATE :][: SAMPLE_RATE // 3] = _babble(1, 0).samples[
-            : SAMPLE_RATE // 3
-        ]
-        takes[name] = perform(Speech(hum), word, energy=0)
-        start = _GESTURE_AT - gesture.fade / FPS
-        seconds = start, start + gesture.frames / FPS
-        gestures[gesture.name] = GestureSource(
-            name, seconds, gesture.fade / FPS, gesture.moves, gesture.wobble
+        seconds, fade = (1, 1 + gesture.frames / FPS), gesture.fade / FPS
+        plan = Plan(
+            seconds=seconds[1] + 1, options=plain, gestures=[Gesture(gesture.name, 1 + fade)]
         )
-    return takes, Montage(styles=styles, idle=[f"{_FOLDER}/idle"], gestures=gestures)
+        take = record(gesture.name, plan)
+        gestures[gesture.name] = GestureSource(take, seconds, fade, gesture.moves, gesture.wobble)
+    reaching = []
+    if manifest.takes_places:
+        names = [name for name in library.names if not library[name].posture]
+        events = [Gesture(name, (n + 1) * _GESTURE_GAP) for n, name in enumerate(names)]
+        reaching = [
+            record("reaching", Plan(seconds=events[-1].time, options=plain, gestures=events))
+        ]
+    idle = [record("idle", Plan(seconds=_IDLE_SECONDS, options=plain))]
+    places = manifest.takes_places
+    return takes, Montage(
+        styles=styles, idle=idle, gestures=gestures, places=places, reaching=reaching
+    )
 
 
-def _babble(seconds: int, seed: int) -> Speech:
+def babble(seconds: int, seed: int) -> Speech:
     """A buzz with the rhythm of speech: syllables of varied stress, in phrases."""
     random = np.random.default_rng(seed)
     syllables: list[np.ndarray] = []

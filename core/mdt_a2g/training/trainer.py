@@ -20,7 +20,7 @@ from mdt_a2g.training.checkpoints import Checkpoint, Run
 from mdt_a2g.training.data.batches import Batch, Crops
 from mdt_a2g.training.data.prepared import read_index
 from mdt_a2g.training.objective import Objective
-from mdt_a2g.training.recipe import Recipe, Training
+from mdt_a2g.training.recipe import Recipe, Training, changed_recipe
 
 _LOG_EVERY = 50
 _BASIS_CROPS = 600
@@ -33,6 +33,11 @@ class Trainer:
 
     def __init__(self, recipe: Recipe, prepared: Path, output: Path) -> None:
         index = read_index(prepared)
+        resumed = checkpoints.read_checkpoint(output) if checkpoints.exists(output) else None
+        if resumed and resumed.run.format == 1:  # it began before these settings existed
+            recipe = changed_recipe(
+                recipe, ["training.text_dropout=0", "training.centres_root=false"]
+            )
         if index.data != recipe.data:
             raise InputError(
                 f"{prepared} was prepared with other [data] settings than the recipe's"
@@ -56,11 +61,9 @@ class Trainer:
             kwargs_handlers=[unused],
         )
         shares = self.accelerator.num_processes * self.settings.accumulation
-        if self.settings.batch % shares:
-            raise InputError(
-                f"The batch of {self.settings.batch} does not split into {shares} shares"
-            )
-        self.share = self.settings.batch // shares
+        if self.settings.batch < shares:
+            raise InputError(f"The batch of {self.settings.batch} is too small for {shares} shares")
+        self.share = math.ceil(self.settings.batch / shares)  # 150 on eight GPUs becomes 152
 
         torch.manual_seed(self.settings.seed)
         self.network = self.run.new_network()
@@ -71,8 +74,8 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(
             self.network.parameters(), weight_decay=self.settings.weight_decay, fused=True
         )
-        if (output / checkpoints.FILE_NAME).exists():
-            self._resume(checkpoints.read_checkpoint(output))
+        if resumed:
+            self._resume(resumed)
 
     def _sample_of_tokens(self) -> Tensor:
         index, width = self.run.index, self.run.index.data.pose.width
@@ -108,9 +111,9 @@ class Trainer:
                 steps.set_postfix(loss=f"{loss.item():.4f}", refresh=False)
                 accelerator.log({"loss/train": loss.item()}, done)
             if due and accelerator.is_main_process:
-                self._save()
                 if self.validation.takes:
-                    accelerator.log({"loss/validation": self._validation_loss()}, done)
+                    self._validate()
+                self._save(self.output)
         accelerator.end_training()
 
     def steps(self) -> Iterator[Tensor]:
@@ -161,12 +164,19 @@ class Trainer:
         batches: Iterator[Batch] = self.validation.batches(seeds, self.share, device)
         return torch.stack([objective(batch) for batch in batches]).mean().item()
 
-    def _save(self) -> None:
+    def _validate(self) -> None:
+        loss = self._validation_loss()
+        self.accelerator.log({"loss/validation": loss}, self.run.step)
+        if self.run.best_loss is None or loss < self.run.best_loss:
+            self.run = msgspec.structs.replace(self.run, best_loss=loss)
+            self._save(self.output / checkpoints.BEST)
+
+    def _save(self, folder: Path) -> None:
         state = self.optimiser.state
         trained = {name: state[p] for name, p in self.network.named_parameters() if p in state}
         groups = {key: {name: trained[name][key] for name in trained} for key in _OPTIMISER_STATE}
         groups |= {"network": self.network.state_dict(), "ema": self.ema.state_dict()}
-        checkpoints.write_checkpoint(self.output, Checkpoint(self.run, groups))
+        checkpoints.write_checkpoint(folder, Checkpoint(self.run, groups))
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         saved, groups = checkpoint.run, checkpoint.groups
@@ -180,7 +190,9 @@ class Trainer:
             if name in groups["step"]
         }
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
-        self.run = msgspec.structs.replace(self.run, step=saved.step)
+        self.run = msgspec.structs.replace(
+            self.run, step=saved.step, format=saved.format, best_loss=saved.best_loss
+        )
 
 
 def _has_fast_bf16() -> bool:

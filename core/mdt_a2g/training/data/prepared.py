@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -44,9 +44,20 @@ class Index(msgspec.Struct, frozen=True):
     format: Literal[1] = 1
 
 
-def process_pool(processes: int | None) -> ProcessPoolExecutor:
+def process_pool(processes: int | None, gpus: int = 0) -> ProcessPoolExecutor:
     """Spawned, since a fork does not survive CUDA or the threads of ONNX Runtime."""
-    return ProcessPoolExecutor(processes, get_context("spawn"))
+    context = get_context("spawn")
+    if not gpus:
+        return ProcessPoolExecutor(processes, context)
+    return ProcessPoolExecutor(processes, context, _take_a_gpu, (context.Value("i", 0), gpus))
+
+
+def _take_a_gpu(started: Any, gpus: int) -> None:
+    import torch
+
+    with started.get_lock():
+        torch.cuda.set_device(started.value % gpus)
+        started.value += 1
 
 
 def take_path(folder: Path, name: str) -> Path:

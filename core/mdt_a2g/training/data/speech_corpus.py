@@ -28,8 +28,9 @@ from mdt_a2g.training.data.montage import has_fingers
 from mdt_a2g.training.data.prepared import Index, Split, Take, process_pool
 from mdt_a2g.training.recipe import Data
 
+_REVISION = 2  # of how a take is prepared; one of another is prepared again
 _FEWEST_WORDS = 0.2  # a second; BEAT has TextGrids that are all but empty
-_MOST_PROCESSES = 8  # by default: each holds a copy of the speech encoder
+_MOST_PROCESSES = 8  # by default, or one for each GPU: each holds a copy of the speech encoder
 
 
 class _Done(msgspec.Struct):
@@ -62,8 +63,9 @@ def prepare_speech(
 
     takes = []
     cores = os.cpu_count() or 1
-    processes = processes or min(cores, _MOST_PROCESSES)
-    with process_pool(processes) as pool:
+    gpus = torch.cuda.device_count()
+    processes = processes or gpus or min(cores, _MOST_PROCESSES)
+    with process_pool(processes, gpus) as pool:
         jobs = {}
         for recording in chosen:
             own = {
@@ -127,7 +129,7 @@ def _prepare(
     """The take, or why it was skipped."""
     assert data.speech is not None
     note = prepared.take_path(output, recording.name).with_suffix(".json")
-    made_from = f"{data.pose} {data.speech} {version_of(*recording.files.values())}"
+    made_from = f"{_REVISION} {data.pose} {data.speech} {version_of(*recording.files.values())}"
     if (
         note.exists()
         and (done := msgspec.json.decode(note.read_bytes(), type=_Done)).made_from == made_from

@@ -10,15 +10,18 @@ import numpy as np
 from tqdm import tqdm
 
 from mdt_a2g.errors import InputError
+from mdt_a2g.gestures.library import shipped_library
 from mdt_a2g.motion import skeleton
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.pipeline import generate
+from mdt_a2g.options import Options
+from mdt_a2g.pipeline import plan
 from mdt_a2g.progress import Stage
 from mdt_a2g.runtime.model import Model
 from mdt_a2g.sampling.samplers import Sampler
 from mdt_a2g.speech.audio import SAMPLE_RATE, Speech
 from mdt_a2g.speech.prosody import analyse
+from mdt_a2g.synthesis.performer import network_alone
 from mdt_a2g.training.data.beat import Recording, find_recordings
 from mdt_a2g.training.data.prepared import Index
 from mdt_a2g.training.data.standing import stand
@@ -91,7 +94,7 @@ class TestSet:
         }
 
     def score(self, model: Model, sampler: Sampler | None, seed: int) -> Row:
-        """Time is that of the sampling stage, for 10 s of speech."""
+        """Of the network alone, with no clean-up. Time is for sampling 10 s of speech."""
         clock: dict[str, float] = {}
         seconds = 0.0
 
@@ -108,16 +111,21 @@ class TestSet:
                     take.recording.emotion(),
                 )
                 clock.clear()
-                yield generate(
-                    files[".wav"],
-                    files.get(".textgrid"),
+                speech = Speech.load(files[".wav"])
+                options = Options(
                     style=speaker if speaker in styles else None,
                     emotion=emotion if emotion in emotions else None,
                     seed=seed,
-                    stay_in_place=False,
+                    trigger_words=False,
                     sampler=sampler,
-                    model=model,
-                    progress=lambda stage, _: clock.update({stage: time.perf_counter()} | clock),
+                )
+                planned = plan(speech, files.get(".textgrid"), options=options, model=model)
+                yield network_alone(
+                    planned,
+                    speech,
+                    model,
+                    shipped_library(),
+                    lambda stage, _: clock.update({stage: time.perf_counter()} | clock),
                 )
                 seconds += clock[Stage.CLEANING_UP] - clock[Stage.SAMPLING]
 
