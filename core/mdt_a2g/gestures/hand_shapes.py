@@ -21,7 +21,7 @@ COUNT = len(JOINTS) // 2
 _FULL_CURL = floats([83, 97, 57])  # degrees
 _FAN = floats([-1, 0, 1, 2])  # each finger's share of the spread
 _THUMB_FOLDS_TOWARDS = floats([0, -0.55, -1])
-_THUMB_KNUCKLE_POINTS = floats([-0.3, -0.2, 1])
+_THUMB_KNUCKLE_POINTS = floats([-0.3, 0.25, 1])
 _PAD = 0.012  # metres between the tips of bones whose fingers touch
 
 
