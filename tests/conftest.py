@@ -14,6 +14,7 @@ import mdt_a2g
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.register_profile("fuzz", deadline=None, max_examples=5000)
 settings.load_profile("seeded")
+os.environ["MDT_A2G_GESTURES"] = os.devnull  # not the developer's own
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +33,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def sample(root):
-    return root / "samples" / "hello.wav"
+    return root / "tests" / "hello.wav"
 
 
 @pytest.fixture(scope="session")

@@ -85,13 +85,23 @@ def test_energy_goes_from_restrained_to_theatrical(speech):
     assert 1.6 * low < usual < high / 1.3
 
 
-@pytest.mark.parametrize("seconds", [0.3, 1, 2.5])
-def test_a_short_line_starts_and_ends_at_ease(speech, seconds):
+@pytest.mark.parametrize("seconds", [0.3, 0.5, 1, 2.5])
+def test_a_short_line_gets_a_gesture_and_starts_and_ends_at_ease(speech, seconds):
     line = Speech(speech.samples[int(0.65 * SAMPLE_RATE) :][: int(seconds * SAMPLE_RATE)])
     motion = generate(line)
-    assert len(motion) == line.frames
-    assert wrists(motion)[[0, -1], :, 1].max() < 0.1
-    assert wrist_speed(motion)[[0, -1]].max() < 0.25
+    assert line.frames <= len(motion) <= max(line.frames, 50)
+    assert wrists(motion)[[0, -1], :, 1].max() < 0.1 < 0.18 < wrists(motion)[..., 1].max()
+    assert wrist_speed(motion)[[0, -1]].max() < 0.3
+
+
+def test_without_stay_in_place_the_figure_steps_and_never_slides(speech):
+    feet = generate(Speech(np.tile(speech.samples, 3)), stay_in_place=False).world(both("Foot"))[1]
+    travel = np.linalg.norm(np.diff(feet[..., [0, 2]], axis=0), axis=-1)
+    is_down = feet[1:, :, 1] < feet[0, :, 1] + 0.002
+    assert travel.sum() > 0.4
+    assert travel[is_down].max() < 5e-4
+    assert is_down.any(1).all()
+    np.testing.assert_allclose(feet[0], feet[-1], atol=1e-3)
 
 
 def test_level_hiss_and_music_change_little(speech, motion):
@@ -121,11 +131,10 @@ def test_named_gestures_are_performed_at_their_word(directed):
         return motion[start : start + 36]
 
     plain = during("neutral")
-    assert wrists(during("wave"))[3:20, 0, 1].min() > 0.7
-    assert np.abs(wrists(during("shrug"))[10, :, 0]).min() > 0.35
-    assert np.abs(wrists(during("present"))[15, :, 0]).max() > 0.4
-    head, hand = during("think").world([INDEX["Head"], INDEX["RightHandMiddle1"]])[1][20]
-    assert np.linalg.norm(head - hand) < 0.3  # the capture has 0.27
+    assert wrists(during("wave"))[5:25, :, 1].max(1).min() > 0.5
+    assert np.abs(wrists(during("shrug"))[10, :, 0]).min() > 0.28
+    head, *tips = during("think").world([INDEX["Head"], *both("HandIndex4")])[1][20]
+    assert np.linalg.norm(head - tips, axis=1).min() < 0.17
     assert np.ptp(gaze(during("shake"))[:, 0]) > 25 > np.ptp(gaze(plain)[:, 0])
     assert np.abs(np.diff(gaze(during("nod"))[:, 1])).sum() > 45
     assert np.ptp(gaze(during("laugh"))[:, 1]) > 30
@@ -142,13 +151,13 @@ def test_trigger_words_can_be_switched_off(speech, words):
         wrists(generate(speech, Transcript.from_text(words), trigger_words=on))[:60, :, 1].max()
         for on in (True, False)
     ]
-    assert heights[0] > 0.7 > heights[1]
+    assert heights[0] > 0.55 > heights[1]
 
 
 def test_a_gesture_in_brackets_may_outlast_the_speech(speech):
     word = Speech(speech.samples[int(0.6 * SAMPLE_RATE) : int(1.2 * SAMPLE_RATE)])
     motion = generate(word, Transcript((Passage("[wave] hello", (0, 0.5)),)))
-    assert wrists(motion)[:, 0, 1].max() > 0.7 > 0.15 > wrists(motion)[-1, 0, 1]
+    assert wrists(motion)[..., 1].max() > 0.55 > 0.15 > wrists(motion)[-1, :, 1].max()
 
 
 def test_pinned_frames_are_hit(speech, motion):

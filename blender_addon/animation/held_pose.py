@@ -17,8 +17,9 @@ from .layers import Layer, layers_of
 
 TRACK = f"{nla.OUR_TRACKS}Held Pose"
 
+_NOISE = 1e-4  # that importers leave in a rest pose
 _AT_REST = np.radians(1)
-_IN_A_T_POSE = np.radians(12)
+_IN_A_T_POSE = np.radians(8)
 
 
 def hold(armature: Object, poses: Mapping[int, channels.Values], level: int) -> None:
@@ -42,8 +43,9 @@ def unkeyed_values(armature: Object, bones: Collection[str]) -> channels.Values:
     for bone in (armature.pose.bones[name] for name in bones):
         for path in channels.posing_properties(bone):
             posed, own = getattr(bone, path)[:], channels.data_path(bone.name, path)
+            noise = _NOISE * (bone.length if path == "location" else 1)
             if any(
-                abs(a - b) > 1e-5 for a, b in zip(posed, channels.at_rest(bone, path), strict=True)
+                abs(a - b) > noise for a, b in zip(posed, channels.at_rest(bone, path), strict=True)
             ):
                 values |= {(own, n): x for n, x in enumerate(posed) if (own, n) not in animated}
     return {} if values and marks.is_posed_as_marked(armature) else values
@@ -57,8 +59,7 @@ def is_bind_pose(armature: Object, anatomy: Anatomy, values: channels.Values) ->
         return False
     turned = {name: angle_between(np.eye(3), pose.rotation)[0] for name, pose in poses.items()}
     arms = {anatomy.bones.get(role) for role in roles.PARTS["arms"] + roles.PARTS["fingers"]}
-    upper_arms = [turned.get(anatomy.bones[role], 0) for role in roles.sided("Arm")]
-    if min(upper_arms) > _IN_A_T_POSE and _has_level_arms(anatomy, poses):
+    if _has_level_arms(anatomy, poses):
         return all(angle < _IN_A_T_POSE for name, angle in turned.items() if name not in arms)
     return all(angle < _AT_REST for angle in turned.values())
 

@@ -178,3 +178,8 @@ def test_mocap_in_other_units_axes_and_rates_is_imported(motion, tmp_path):
         for m in (import_take(tmp_path / "take.bvh"), motion[::2].grounded())
     ]
     assert np.linalg.norm(np.subtract(*wrists), axis=-1).max() < 0.02
+
+
+def test_hips_under_a_floor_root_keep_their_travel(root):
+    take = import_take(root / "tests/faults/bvh/hips_under_floor_root.bvh")
+    assert np.linalg.norm(take.root[-1] - take.root[0]) == pytest.approx(0.08, abs=0.01)

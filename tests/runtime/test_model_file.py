@@ -30,13 +30,13 @@ def altered(path, graph=None, **changes):
 def test_the_embedded_model_is_small_and_names_no_machine():
     assert EMBEDDED.stat().st_size <= 10_000_000
     assert b"site-packages" not in EMBEDDED.read_bytes()
-    assert read_manifest().licence == "CC BY-NC 4.0"
+    assert read_manifest().licence == "CC BY 4.0"
 
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 2, "styles": "laid out anew"}, "newer format 2"),
+        ({"format": 3, "styles": "laid out anew"}, "newer format 3"),
         ({"styles": []}, "damaged"),
         ({"mean": [0]}, "normalisation"),
         ({"window": 30}, "damaged"),

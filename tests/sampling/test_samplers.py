@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mdt_a2g import InputError
 from mdt_a2g.sampling import samplers
 from mdt_a2g.sampling.pins import Pinned
 from mdt_a2g.sampling.samplers import Guided, Sampler, sample
@@ -99,3 +100,21 @@ def test_pins_are_met_smoothly_and_only_nearby():
     np.testing.assert_allclose(track[50:57], 1)
     assert not track[:30].any()
     assert np.abs(np.diff(track)).max() < 0.1
+
+
+@pytest.mark.parametrize("wrong", [{"steps": 0}, {"eta": 2}, {"method": "euler"}])
+def test_a_sampler_that_would_return_noise_is_refused(wrong):
+    with pytest.raises(InputError, match=f"sampler's {next(iter(wrong))} cannot be"):
+        Sampler(**wrong)
+
+
+def test_windows_that_are_each_centred_join_into_one_walk():
+    windows = Windows.of(40)
+    walk = np.linspace(0, 9, windows.covered(200), dtype=np.float32)[:, None]
+
+    def network(noisy, frames, step):
+        assert abs(noisy.mean(1)).max() < 1e-5
+        return walk[frames] - walk[frames].mean(1, keepdims=True)
+
+    joined = Windowed(network, windows, lambda _: None, floating=[0])(walk + 5, 0)
+    np.testing.assert_allclose(joined - joined[0], walk, atol=1e-4)

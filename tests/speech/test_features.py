@@ -1,5 +1,6 @@
 import librosa
 import numpy as np
+import pytest
 
 from mdt_a2g import Speech
 from mdt_a2g.model.encoders import filter_banks
@@ -61,3 +62,16 @@ def test_words_are_held_over_their_frames():
         [0, 0, 0],
         [0, 0, 1],
     ]
+
+
+def test_the_quiet_around_a_line_is_not_raised_to_the_level_of_speech(speech):
+    hiss = 1e-4 * np.random.default_rng(0).standard_normal(200_000, np.float32)
+    levels = []
+
+    def encoder(samples):
+        levels.append(samples.std())
+        return np.zeros((1, 249, 1), np.float32)
+
+    features.encoded(Speech(np.concatenate([speech.samples[:60_000], hiss])), encoder)
+    assert levels[0] == pytest.approx(1, abs=0.01)
+    assert levels[-1] < 0.02

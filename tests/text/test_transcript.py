@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mdt_a2g import InputError, Notice, Transcript
+from mdt_a2g import InputError, Transcript
 from mdt_a2g.text.markup import tokenise
 from mdt_a2g.text.script import Direction, Script, Word
 from mdt_a2g.text.transcript import write_textgrid
-from mdt_a2g.text.vocabulary import triggered
 
 CLEAN = "I don't know the café, Zoë. It's 3.5 miles!"
 WORDS = ["i", "don't", "know", "the", "café", "zoë", "it's", "3.5", "miles"]
@@ -52,23 +51,6 @@ def test_markup():
         "go": ["wave", "angry"],
         "3": ["nod"],
     }
-
-
-def test_a_misspelt_direction_is_pointed_out():
-    with pytest.warns(Notice, match=r"did you mean \[shrug\]"):
-        tokenise(["[shrugg] well"])
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Hello there. No, but I don't know why.", ["wave", "shake", "shrug"]),
-        ("No one said hello. There is no way out. Yesterday was fine.", []),
-    ],
-)
-def test_trigger_words_are_cautious(text, expected):
-    words = [Word(t.text, n, n + 1, ending=t.ending) for n, t in enumerate(tokenise([text]))]
-    assert [direction.name for direction in triggered(words)] == expected
 
 
 def test_a_written_textgrid_reads_back(tmp_path):

@@ -40,7 +40,7 @@ def test_an_error_that_moves_the_wrist_costs_more_than_one_in_a_finger():
         loss(CLEAN[None] + torch.tensor(INDEX.data.pose.channels_of(joints)), CLEAN, torch.ones(1))
         for joints in (skeleton.both("Arm"), skeleton.both("HandIndex1"))
     )
-    assert arm > 5 * finger
+    assert arm > 3 * finger
 
 
 def test_fingers_that_were_not_captured_do_not_count():

@@ -4,12 +4,13 @@ import pytest
 import mdt_a2g
 from mdt_a2g import InputError
 from mdt_a2g.motion.pose_vectors import PoseLayout
-from mdt_a2g.motion.rotations import about
+from mdt_a2g.motion.rotations import about, yaw
 from mdt_a2g.motion.skeleton import FINGERS, INDEX, both
 from mdt_a2g.training.data.prepare import prepare
 from mdt_a2g.training.data.standing import stand
 from mdt_a2g.training.own_mocap import read_takes
 from mdt_a2g.training.recipe import Data, Montage
+from mdt_a2g.training.rehearsal import rehearse
 
 BRIEF = [
     "--set",
@@ -46,8 +47,7 @@ def test_a_model_from_scratch_owes_nothing_to_ours(takes, script, speech, motion
     fingerless.save(takes / "Zoë" / "one.bvh")
     script("from_mocap", takes, "-o", tmp_path / "a.a2g", "--from-scratch", *BRIEF)
     model = mdt_a2g.load_model(tmp_path / "a.a2g")
-    assert "BEAT" not in model.manifest.credits
-    assert "NC" not in model.manifest.licence
+    assert (model.manifest.credits, model.manifest.licence[:5]) == ("your own takes", "Yours")
     assert len(mdt_a2g.generate(speech, style="Zoë", model=model)) == speech.frames
 
 
@@ -77,3 +77,29 @@ def test_a_held_out_take_has_no_part_in_the_montage(motion, tmp_path):
         made.append(next((tmp_path / "prepared").rglob("*.f16")).read_bytes())
     assert made[0] == made[1]
     assert [take.name for take in index.takes if take.split == "test"] == ["a/secret"]
+
+
+def test_a_take_of_one_frame_is_skipped(root, capsys):
+    takes, _ = read_takes(root / "tests/faults/bvh/takes")
+    assert list(takes) == ["Calm/talk.bvh"]
+    assert "t_pose.bvh is shorter than a second" in capsys.readouterr().out
+
+
+def test_a_model_rehearses_without_what_the_rules_add():
+    takes, montage = rehearse(mdt_a2g.load_model())
+    talk = takes[montage.styles["Natural"].takes[0]]
+    # The rules turn the body by up to 11 degrees, and shift its weight by 4 cm.
+    assert np.degrees(yaw(talk.rotations[:, 0])).std() < 2.5
+    assert talk.root[:, 0].std() < 0.015
+
+
+def test_an_upper_body_does_not_stoop_without_its_tilted_pelvis(motion):
+    tilted = motion.copy()
+    tilted.rotations[:, 0] = tilted.rotations[:, 0] @ about("X", -0.35)
+    tilted.rotations[:, 1] = about("X", 0.35) @ tilted.rotations[:, 1]
+    layout = PoseLayout("upper")
+    uprights = [
+        m.world([INDEX["Spine3"]])[0][:, 0, 1, 1]
+        for m in (motion, layout.decode(layout.encode(tilted)))
+    ]
+    np.testing.assert_allclose(*uprights, atol=1e-4)

@@ -14,9 +14,10 @@ from mdt_a2g import InputError
 from mdt_a2g.model import encoders
 from mdt_a2g.runtime.model_file import SPEECH_ENCODER
 from mdt_a2g.speech import features
-from mdt_a2g.training.checkpoints import FILE_NAME, read_checkpoint
+from mdt_a2g.training.checkpoints import FILE_NAME, best_checkpoint, read_checkpoint
 from mdt_a2g.training.data.prepare import prepare
 from mdt_a2g.training.data.prepared import read_index
+from mdt_a2g.training.objective import Objective
 from mdt_a2g.training.packaging import export
 from mdt_a2g.training.recipe import SpeechFeatures, read_recipe
 from mdt_a2g.training.trainer import Trainer
@@ -154,7 +155,7 @@ def test_a_paper_model_runs_in_blender_with_no_torch(model, blender):
     blender("paper_model.PaperModel.test_it_is_offered_and_run", A2G_MODEL=str(model))
 
 
-def test_evaluate_prints_the_tables(prepared, model, script, tmp_path):
+def test_evaluate_prints_the_tables(prepared, run, script, tmp_path):
     script(
         "autoencoder",
         prepared,
@@ -165,7 +166,7 @@ def test_evaluate_prints_the_tables(prepared, model, script, tmp_path):
         "--code=8",
     )
     table = script(
-        "evaluate", prepared, model, "--autoencoder", tmp_path / "fgd.safetensors", "--samplers"
+        "evaluate", prepared, run, "--autoencoder", tmp_path / "fgd.safetensors", "--samplers"
     )
     rows = {
         cells[0]: cells[1:] for cells in (line[2:-2].split(" | ") for line in table.splitlines())
@@ -197,3 +198,40 @@ def test_a_real_encoder_loads_and_exports(pretrained, speech):
     by_onnx = features.encoded(start, lambda samples: exported.run({"samples": samples}))
     assert by_onnx.shape == (start.frames, 768)
     assert np.corrcoef(by_onnx.ravel(), features.encoded(start, encoder).ravel())[0, 1] > 0.999
+
+
+def test_the_best_checkpoint_is_kept(run):
+    best, last = best_checkpoint(run).run, read_checkpoint(run).run
+    assert best.best_loss == last.best_loss > 0
+    assert (run / "best" / FILE_NAME).exists()
+
+
+def test_a_batch_need_not_divide_among_its_shares(prepared, recipe, tmp_path):
+    changes = ["training.batch=5", "training.accumulation=2", "training.steps=1"]
+    assert len(list(Trainer(read_recipe(recipe, changes), prepared, tmp_path).steps())) == 1
+
+
+def test_training_centres_the_root_and_drops_the_text(prepared, recipe, tmp_path):
+    trainer = Trainer(read_recipe(recipe, ["training.text_dropout=0.5"]), prepared, tmp_path)
+    objective = Objective(trainer.network, trainer.run.recipe, trainer.run.index)
+    seen = {}
+    trainer.network.register_forward_pre_hook(
+        lambda _, inputs: seen.update(text=inputs[1][..., -9:])
+    )
+    objective.loss = lambda predicted, clean, weights: seen.setdefault("clean", clean).sum()
+    objective(next(trainer.crops.batches([[0]], 40, torch.device("cpu"))))
+    assert 8 < (seen["text"] == 0).flatten(1).all(1).sum() < 32
+    assert seen["clean"][..., [-3, -1]].mean(1).abs().max() < 1e-4
+
+
+def test_a_model_that_hears_the_speech_goes_through_a_plan_too(model, speech, words):
+    transcript = mdt_a2g.Transcript.from_text(words)
+    options = {"model": model, "sampler": mdt_a2g.Sampler(steps=2)}
+    plan = mdt_a2g.plan(speech, transcript, **options)
+    assert {"wave", "shrug"} <= {gesture.name for gesture in plan.gestures}
+    np.testing.assert_array_equal(
+        mdt_a2g.generate(
+            speech, plan=mdt_a2g.Plan.from_json(plan.to_json()), model=model
+        ).rotations,
+        mdt_a2g.generate(speech, transcript, **options).rotations,
+    )

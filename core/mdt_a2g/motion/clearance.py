@@ -81,7 +81,7 @@ def _push(body: Posed, limbs: Limbs, on_body: np.ndarray, together: np.ndarray) 
     hands = limbs.wrist[:, :, None] + limbs.hand
     forearm = 0.3 * limbs.elbow + 0.7 * limbs.wrist
     points = np.concatenate([hands, forearm[:, :, None]], 2)
-    margin = figure.hand_thickness * (1.4 - on_body)
+    margin = figure.hand_thickness * (1.3 - 0.9 * on_body)
     total = np.zeros_like(limbs.wrist)
     for depth, outwards in (
         _in_trunk(body, points, margin),

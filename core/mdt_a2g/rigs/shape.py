@@ -80,7 +80,7 @@ def _humanoid(figure: _Figure) -> Roles:
         if not figure.is_central(name) and all(map(figure.is_central, figure.rig.ancestors(name)))
     ]
     limbs = [chain for chain in limbs if len(chain) >= 3]
-    legs = _best_pair(figure, limbs, lambda chain: -np.diff(figure.points(chain)[[0, -1], 1])[0])
+    legs = _best_pair(figure, limbs, lambda chain: _leg_likeness(figure, chain))
     if not legs:
         return {}
     thighs = figure.points([leg[0] for leg in legs]).mean(0)
@@ -114,6 +114,12 @@ def _best_pair(
     pair = [max(side, key=merit) for side in sides]
     lesser, greater = sorted(map(merit, pair))
     return pair if lesser > max(0.12, 0.5 * greater) else []
+
+
+def _leg_likeness(figure: _Figure, chain: list[str]) -> float:
+    """A long arm may hang as far as a short leg, but it does not reach the floor."""
+    top, bottom = figure.points(chain)[[0, -1], 1]
+    return top - 2 * bottom
 
 
 def _arm_likeness(figure: _Figure, chain: list[str]) -> float:

@@ -28,15 +28,13 @@ def _central_bones(anatomy: Anatomy, width: float) -> list[str]:
 
 def _trunk(anatomy: Anatomy, size: float, shoulders: float) -> Shell:
     # By their places, since on a control rig the bones that deform are not those of the map.
-    thighs = [anatomy.joints[role] for role in roles.sided("UpLeg")]
+    others = anatomy.bones["Head"], *map(anatomy.bones.get, roles.sided("Arm"))
     bones = [
         bone
-        for bone in _central_bones(anatomy, 0.35 * shoulders)
-        if anatomy.pelvis[1] - 0.2 * size < anatomy.head(bone)[1] < anatomy.neck[1]
-        if min(length(anatomy.head(bone) - thigh) for thigh in thighs) > 0.02 * size
-        or abs(anatomy.head(bone)[0] - anatomy.pelvis[0]) < 0.02 * shoulders
-        if bone not in (anatomy.bones["Head"], *map(anatomy.bones.get, roles.sided("Arm")))
+        for bone in _central_bones(anatomy, 0.36 * shoulders)
+        if anatomy.head(bone)[1] < anatomy.neck[1] and bone not in others
     ]
+    bones += [anatomy.bones[role] for role in roles.sided("UpLeg")]
     frame = Frame.of_trunk(anatomy.pelvis[None], anatomy.neck[None], floats([[1, 0, 0]]))
     local = frame.local(_skin(anatomy, bones)[None, None])[0, 0]
     return HUMAN.trunk.scaled(size).fitted(*cylindrical(local, frame.length[0]))
@@ -74,4 +72,4 @@ def _hand(anatomy: Anatomy) -> tuple[float, float]:
     in_palm = (abs(points[:, 0] / span - 0.35) < 0.15) & (abs(points[:, 2]) < 0.12 * span)
     if in_palm.sum() < 4:
         return span, HUMAN.hand_thickness * span / HUMAN.hand_length
-    return span, float(np.clip(-np.percentile(points[in_palm, 1], 10), 0.04 * span, 0.5 * span))
+    return span, float(np.clip(-np.percentile(points[in_palm, 1], 10), 0.04 * span, 0.28 * span))

@@ -21,7 +21,7 @@ class _Hands:
 
     stroke_width: float = 2.6
     fastest: float = 4.5
-    placed_stroke: float = 0.9  # of a stroke's speed, where the places move the hand as well
+    placed_stroke: float = 1.05  # of a stroke's speed, where the places move the hand as well
     wind_up: int = 11  # before a stroke
     wind_up_speed: float = 0.5  # of the stroke's, and at most that of a large one
     drift: int = 12  # after a stroke
@@ -57,11 +57,10 @@ def cues_for(staging: Staging) -> Cues:
     striking = _stroke_speeds(beats, canvas, temper, lift) * (0.35 + 0.65 * lift)
     still = (1 - lift) * _HANDS.resting_speed * stirring[:, None] + lift * _HANDS.holding_speed
     if (places := staging.places) is not None:
+        free = (1 - staging.gesturing.hands.weight) * (1 - staging.giving_way)
         placed = np.maximum(lift, staging.gesturing.hands.weight)
         speed = np.linalg.norm(np.gradient(blur(places, 1), axis=0), axis=-1) * FPS
-        wrists = np.maximum(
-            _HANDS.placed_stroke * striking * (1 - staging.gesturing.hands.weight), speed
-        )
+        wrists = np.maximum(_HANDS.placed_stroke * striking * free, speed)
         height = np.tanh((blur(places[..., 1], 4) - RAISED) / 0.05)
     else:
         places, placed = np.zeros((len(canvas), 2, 3)), 0 * lift

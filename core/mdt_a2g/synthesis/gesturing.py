@@ -74,6 +74,7 @@ class Gesturing:
     def __init__(self, plan: Plan, canvas: Canvas, temper: Temper, repertoire: Repertoire) -> None:
         self._canvas, self._temper = canvas, temper
         self.hands = Overlay(len(canvas), reaching.WIDTH)  # with polar places
+        self.strokes = self._no_goal()  # the weight of all but postures
         self.body = np.zeros((len(canvas), len(BODY_CHANNELS)), np.float32)  # to the left
         self.head_weight = np.zeros(len(canvas), np.float32)  # of gestures with no hands
         self._touches: dict[str, np.ndarray] = defaultdict(self._no_goal)
@@ -166,6 +167,8 @@ class Gesturing:
             states[:, PLACE] += self._life[places, side]
         states[:, PLACE] = reaching.to_polar(states[:, PLACE])
         self.hands.lay(places, side, states, weight)
+        if not stroke.definition.posture:
+            self.strokes[places, side] = np.maximum(self.strokes[places, side], weight)
         for track in (*self._touches.values(), *self._aims.values()):
             track[places, side] *= 1 - weight
         for spot in touched:

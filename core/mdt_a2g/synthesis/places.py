@@ -12,12 +12,14 @@ from mdt_a2g.signals import blur, ease
 from mdt_a2g.synthesis.canvas import Canvas
 
 HANGING = floats([0.225, 0.06, 0.06])
+OUT_OF_THE_WAY = floats([0.24, 0.16, 0.17])
 
 _FRAMES = np.arange(-20, 58)  # around a beat
 # The hand goes to the beat's place, stays, and drifts home unless another beat takes it on.
 _STAY = floats(ease((_FRAMES + 7.5) / 8) * (1 - ease((_FRAMES - 18) / 40)))
 _WIND_UP = floats(ease((_FRAMES + 19) / 12) * (1 - ease((_FRAMES + 7.5) / 8)))
 _DRAWN_BACK = floats([-0.012, 0.06, -0.015])  # metres, for a usual stroke
+_USUAL_SPEED = 0.65  # m/s
 _HOME_SHARE, _STROKE_SHARE = 0.7, 0.85  # of a style's spread
 _IN_STEP = 0.75  # how far two hands that strike together mirror one another
 _OTHER_HAND = 0.25  # of a stroke that is not its own
@@ -44,10 +46,11 @@ def beat_places(
         frames = slice(at + _FRAMES[inside][0], at + _FRAMES[inside][-1] + 1)
         shares = np.full((2, 1), _OTHER_HAND)
         shares[COLUMNS[beat.hand or "right"]] = 1
-        force = min(beat.size * temper.style.usual_speed / 0.65, 3) ** 0.6
-        away = (
-            spread[at] * _STROKE_SHARE * force * _draws(temper, "stroke", frame_of(beat.time) // 4)
-        )
+        force = min(beat.size * temper.style.usual_speed / _USUAL_SPEED, 3)
+        draws = _draws(temper, "stroke", frame_of(beat.time) // 4)
+        # A strong stroke always comes down; a light one may go any way.
+        draws[:, 1] += np.clip(force - 1.5, 0, 1) * (-0.6 - draws[:, 1])
+        away = spread[at] * _STROKE_SHARE * min(force, 1.8) ** 0.6 * draws
         places[frames] += _STAY[inside, None, None] * shares * (home[at] + away - places[frames])
         lifted[frames] += (
             _WIND_UP[inside, None, None] * shares * _DRAWN_BACK * force * vigour[at] ** 0.5

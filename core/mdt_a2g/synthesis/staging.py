@@ -10,10 +10,10 @@ from mdt_a2g.direction.plan import Plan
 from mdt_a2g.direction.repertoire import Repertoire
 from mdt_a2g.direction.temper import Temper
 from mdt_a2g.gestures.reaching import NECK_FROM_HIPS
-from mdt_a2g.signals import ease, erode
+from mdt_a2g.signals import blur, ease, erode
 from mdt_a2g.synthesis.canvas import Canvas
 from mdt_a2g.synthesis.gesturing import Gesturing
-from mdt_a2g.synthesis.places import HANGING, beat_places
+from mdt_a2g.synthesis.places import HANGING, OUT_OF_THE_WAY, beat_places
 
 LEAD = 3  # frames: movement is about 100 ms ahead of the voice
 TRAVEL = 18  # frames to raise or to drop a hand
@@ -56,8 +56,14 @@ class Staging:
         if not (self.repertoire.manifest.takes_places and space):
             return None
         raised = beat_places(self.plan.beats(), self.canvas, self.temper, space)
+        raised += self.giving_way[..., None] * (OUT_OF_THE_WAY - raised)
         places = HANGING + self.lift[..., None] * (raised - HANGING)
         return NECK_FROM_HIPS + self.gesturing.reached_from(places - NECK_FROM_HIPS, slice(None))
+
+    @cached_property
+    def giving_way(self) -> np.ndarray:
+        """(T, 2): a hand leaves the stage to the other while that makes a gesture."""
+        return 0.85 * blur(self.gesturing.strokes[:, ::-1], 4)
 
     def _raised(self) -> np.ndarray:
         """(T, 2) bool, with time left to start and end the line at ease."""

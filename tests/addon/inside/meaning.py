@@ -1,4 +1,4 @@
-"""Aims and contacts on the pose and the skin that Blender evaluates; and the user's own gestures."""
+"""Aims and contacts, on the pose and skin that Blender evaluates; and own gestures."""
 
 import json
 import unittest
@@ -105,7 +105,7 @@ class Aims(Directed):
     def test_an_unknown_target_gets_the_nearest_names(self):
         self.add_door((1, 1, 1))
         self.perform(add_character(), "[point Frontdor]")
-        self.assertRegex(addon("jobs.session").status.notices[0], "no 'Frontdor'.* are Front Door")
+        self.assertRegex(addon("jobs.session").status.notices[-1], "no 'Frontdor'.* are Front Door")
 
 
 def swell(rig, groups, centre, factors):

@@ -11,9 +11,9 @@ class PaperModel(SceneTest):
         addon("scene.preferences").preferences().model = os.environ["A2G_MODEL"]
         rig = add_character()
         add_sound()
+        bpy.context.scene.frame_end = 500
         rig.a2g.style, rig.a2g.emotion = "scott", "happy"
         bpy.ops.a2g.generate(transcript=str(SAMPLE.with_suffix(".txt")))
         self.assertEqual(rig.animation_data.action.frame_range[:], (1, 452))
-        self.assertEqual(
-            addon("jobs.session").status.notices, ["This model cannot perform [shrug]"]
-        )
+        self.assertEqual(addon("jobs.session").status.notices, [])
+        self.assertIn('"shrug"', rig.a2g.takes[0].plan)

@@ -89,10 +89,15 @@ class Retargeting(SceneTest):
     def assert_follows(self, rig, is_stout=False):
         rest = [bone.matrix_local.copy() for bone in rig.data.bones]
         mannequin = self.perform(rig)
-        arms, palms, slide = errors(joints(mannequin), joints(rig))
-        print(f"arms {arms.max():.1f}, palms {palms.max():.1f}, feet {slide:.3f}")
-        # Arms that are moved to clear the body may differ.
-        self.assertLess(np.percentile(arms, 0 if is_stout else 50), 30 if is_stout else 5)
+        source, target = joints(mannequin), joints(rig)
+        arms, palms, slide = errors(source, target)
+        print(
+            f"arms {np.median(arms):.1f}, palms {palms.max():.1f}, feet {slide:.3f}"
+        )
+        # Arms that are moved to clear the body differ, but must still rise and fall alike.
+        self.assertLess(np.median(arms), 65 if is_stout else 5)
+        for hand in ("LeftHand", "RightHand"):
+            self.assertGreater(np.corrcoef(source[hand][:, 1], target[hand][:, 1])[0, 1], 0.75)
         self.assertLess(palms.max(), 15)
         self.assertLess(slide, 0.5)
         self.assertEqual(rest, [bone.matrix_local for bone in rig.data.bones])

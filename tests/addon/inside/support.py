@@ -13,7 +13,7 @@ from mathutils import Quaternion
 from run import ADDON
 
 ROOT = Path(__file__).resolve().parents[3]
-SAMPLE = ROOT / "samples" / "hello.wav"
+SAMPLE = ROOT / "tests" / "hello.wav"
 SHARED = ROOT.parent / "shared" / "data"
 ZIP = sys.argv[1]
 
