@@ -23,6 +23,11 @@ class Chance:
         """From 0 to 1."""
         return self._bits(name, slot) / 2**64
 
+    def draws(self, name: str, slot: int, count: int) -> np.ndarray:
+        """Up to 32 of them."""
+        key = f"{self.seed} {name} {slot}".encode()
+        return np.frombuffer(hashlib.blake2b(key).digest(), "<u2", count) / 2**16
+
     def between(self, low: float, high: float, name: str, slot: int) -> float:
         return low + (high - low) * self.draw(name, slot)
 

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 def _windows(track: np.ndarray, radius: int) -> np.ndarray:
     """Each frame's neighbourhood on a new last axis, with the end frames repeated."""
-    padded = np.pad(track, [(radius, radius)] + [(0, 0)] * (track.ndim - 1), mode="edge")
+    padded = track.take(np.arange(-radius, len(track) + radius), axis=0, mode="clip")
     return sliding_window_view(padded, 2 * radius + 1, axis=0)
 
 

@@ -80,7 +80,8 @@ def meaningful_gestures(
 def _has_room(choice: _Choice, chosen: list[_Choice], tagged: list[float], seconds: float) -> bool:
     place = bisect(chosen, choice)
     near = chosen[max(place - 8, 0) : place + 8]
-    from_a_tag = min((abs(time - choice.time) for time in tagged), default=np.inf)
+    beside = tagged[max(bisect(tagged, choice.time) - 1, 0) :][:2]
+    from_a_tag = min((abs(time - choice.time) for time in beside), default=np.inf)
     if choice.urge == Urge.ALWAYS:
         is_a_repeat = any(o.name == choice.name and abs(o.time - choice.time) < 2 for o in near)
         return from_a_tag > _HABITS.beside_a_list and not is_a_repeat

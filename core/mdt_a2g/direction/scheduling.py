@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
 from msgspec.structs import replace
 
 from mdt_a2g.direction.events import Gesture, Hand, Nod, frame_of
@@ -148,10 +147,10 @@ def clear_of(
     events: Iterable[Timed], gestures: Sequence[Gesture], repertoire: Repertoire, of_head: bool
 ) -> list[Timed]:
     """Without the beats, or the nods, that would blur a gesture's stroke."""
-    spans = []
+    taken: set[int] = set()
     for gesture in gestures:
         phases = repertoire.phases(gesture)
         if ("head" in _hands_of(gesture, repertoire)) == of_head:
-            spans.append((gesture.time + phases.ready - 0.2, gesture.time + phases.last_key + 0.3))
-    starts, ends = np.array(spans).reshape(-1, 2).T
-    return [e for e in events if not ((starts < e.time) & (e.time < ends)).any()]
+            first, last = gesture.time + phases.ready - 0.2, gesture.time + phases.last_key + 0.3
+            taken.update(range(frame_of(first), frame_of(last)))
+    return [event for event in events if frame_of(event.time) not in taken]

@@ -14,8 +14,7 @@ from mdt_a2g.motion.rotations import unit
 
 _NEUTRAL = floats([0.17, -0.28, 0.26])  # a larger gesture goes further from here
 _NEAREST_TO_MIDLINE = 0.07
-_DRAWN_BACK = floats([-0.15, 0.55, -0.8])  # the way that a hand winds up
-_WIND_UP_METRES = 0.065
+_DRAWN_BACK = floats([-0.01, 0.036, -0.052])  # metres by which a hand winds up
 _COCKED = np.radians(floats([0, 14, -8]))
 _OVERSHOOT = 0.012  # metres
 _SETTLING = 0.25  # seconds
@@ -28,16 +27,18 @@ class Manner:
 
     size: float
     offset: np.ndarray  # (3,) metres
-    turn: np.ndarray  # (3, 3) about the shoulder, towards a target
+    aim: tuple[float, float] = (0, 0)  # radians outwards and up, by which the arm is turned
 
 
 def hand_path(keys: Sequence[Key], manner: Manner, winds_up: bool, times: np.ndarray) -> np.ndarray:
     """(len(times), WIDTH) states."""
-    states = reaching.states_of(keys, _places(keys, manner), manner.turn)
+    states = reaching.states_of(tuple(keys), *manner.aim).copy()
+    if not (any(manner.aim) or any(key.touch for key in keys)):  # those keep to their places
+        states[:, PLACE] = _resized(states[:, PLACE], manner)
     moments = [key.time for key in keys]
     if winds_up:
         drawn = states[0].copy()
-        drawn[PLACE] += manner.turn @ _DRAWN_BACK * _WIND_UP_METRES * manner.size
+        drawn[PLACE] += reaching.turn_towards(*manner.aim) @ _DRAWN_BACK * manner.size
         drawn[WRIST] = reaching.within_limits(drawn[WRIST] + _COCKED)
         drawn[FINGERS] += 0.35 * (reaching.finger_state("relaxed") - drawn[FINGERS])
         states, moments = np.vstack([drawn, states]), [-WIND_UP, *moments]
@@ -55,11 +56,7 @@ def body_path(keys: Sequence[BodyKey], times: np.ndarray) -> np.ndarray:
     return spline([key.time for key in keys], values, times)
 
 
-def _places(keys: Sequence[Key], manner: Manner) -> np.ndarray:
-    """A gesture that touches anything keeps to its places."""
-    places = reaching.places_of(keys)
-    if any(key.touch for key in keys):
-        return places
+def _resized(places: np.ndarray, manner: Manner) -> np.ndarray:
     scaled = _NEUTRAL + (places - _NEUTRAL) * manner.size + manner.offset
     scaled[:, 0] = np.maximum(scaled[:, 0], np.minimum(places[:, 0], _NEAREST_TO_MIDLINE))
     scaled[:, 2] = np.maximum(scaled[:, 2], np.minimum(places[:, 2], _NEUTRAL[2]))

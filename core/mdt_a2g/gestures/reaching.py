@@ -4,7 +4,7 @@ A hand's *state* is a row of numbers that can be blended, and stays within human
 is. Places are metres from the neck, in the chest's axes, and the arm is a left one.
 """
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -77,8 +77,11 @@ def finger_state(shape: str | tuple[float, ...]) -> np.ndarray:
     return hand_shapes.shape_rotations(shape)[..., :2].ravel()
 
 
-def states_of(keys: Sequence[Key], places: np.ndarray, turn: np.ndarray) -> np.ndarray:
-    """(K, WIDTH). `places` are for the keys' own, and all is turned about the shoulder."""
+@lru_cache(maxsize=512)
+def states_of(keys: tuple[Key, ...], bearing: float = 0, elevation: float = 0) -> np.ndarray:
+    """(K, WIDTH), which must not be changed. All is turned about the shoulder by these radians."""
+    turn = turn_towards(bearing, elevation)
+    places = floats([key.place for key in keys]) / CENTIMETRES
     along = floats([vector_of(key.fingers or "") for key in keys])
     backs = -floats([vector_of(key.palm or "") for key in keys])
     hands = turn @ from_axes(along, backs + 1e-3)
@@ -101,8 +104,8 @@ def states_of(keys: Sequence[Key], places: np.ndarray, turn: np.ndarray) -> np.n
     )
 
 
-def places_of(keys: Sequence[Key]) -> np.ndarray:
-    return floats([key.place for key in keys]) / CENTIMETRES
+def turn_towards(bearing: float, elevation: float) -> np.ndarray:
+    return floats(about("Y", bearing) @ about("X", -elevation))
 
 
 def _touching_point(key: Key) -> np.ndarray:

@@ -21,11 +21,11 @@ class Canvas:
     windows: Windows
 
     def __len__(self) -> int:
-        return self.windows.covered(self.line_frames + 2 * MARGIN)
+        return len(self.frames)
 
     @cached_property
     def frames(self) -> np.ndarray:
-        return np.arange(len(self)) - MARGIN
+        return np.arange(self.windows.covered(self.line_frames + 2 * MARGIN)) - MARGIN
 
     @property
     def line(self) -> slice:
@@ -37,3 +37,9 @@ class Canvas:
 
     def place(self, seconds: float) -> int:
         return min(max(frame_of(seconds) + MARGIN, 0), len(self) - 1)
+
+    def around(self, place: int, offsets: np.ndarray) -> tuple[slice, slice]:
+        """The places at these consecutive offsets that are on the canvas, and those offsets."""
+        first = place + int(offsets[0])
+        start, stop = max(first, 0), min(first + len(offsets), len(self))
+        return slice(start, stop), slice(start - first, stop - first)

@@ -18,12 +18,13 @@ from mdt_a2g.signals import ease, spread
 def keep_hands_out(motion: Motion) -> None:
     pose = Pose.of_skeleton(motion)
     upper, lower = clear_arms(pose.body, pose.limbs, motion.goals)
-    turns, _ = motion.world(both("Shoulder", "Arm", "ForeArm", "Hand"))
-    chain = turns.reshape(len(motion), 2, -1, 3, 3)
+    moved = np.flatnonzero((lower != np.eye(3)).any((1, 2, 3)))
+    turns, _ = motion[moved].world(both("Shoulder", "Arm", "ForeArm", "Hand"))
+    chain, upper, lower = turns.reshape(-1, 2, 4, 3, 3), upper[moved], lower[moved]
     chain[:, :, 1] = upper @ chain[:, :, 1]
     chain[:, :, 2] = lower @ chain[:, :, 2]
     local = inverse(chain[:, :, :-1]) @ chain[:, :, 1:]
-    motion.rotations[:, both("Arm", "ForeArm", "Hand")] = local.reshape(len(motion), 6, 3, 3)
+    motion.rotations[moved[:, None], both("Arm", "ForeArm", "Hand")] = local.reshape(-1, 6, 3, 3)
 
 
 def meet_pins(motion: Motion, pins: Pins, within: float) -> None:

@@ -1,5 +1,6 @@
 """A plan's named gestures as tracks, each laid over those before it so that they flow together."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -17,7 +18,6 @@ from mdt_a2g.gestures.paths import Manner
 from mdt_a2g.gestures.phases import RELEASE, Phases, winds_up
 from mdt_a2g.gestures.reaching import PLACE
 from mdt_a2g.motion.goals import Goals
-from mdt_a2g.motion.rotations import about
 from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.signals import add_bump, blur, ease
 from mdt_a2g.synthesis.canvas import Canvas
@@ -100,7 +100,9 @@ class Gesturing:
                     strokes[side].append(_Stroke(gesture, definition, variant, side, keys, phases))
         for of_hand in strokes:
             for place, stroke in enumerate(of_hand):
-                self._lay_hand(stroke, of_hand[:place][-1:], of_hand[place + 1 :][:1])
+                self._lay_hand(
+                    stroke, of_hand[max(place - 1, 0) : place], of_hand[place + 1 : place + 2]
+                )
 
     @property
     def goals(self) -> Goals:
@@ -196,19 +198,19 @@ class Gesturing:
     def _manner(self, stroke: _Stroke) -> Manner:
         gesture, temper = stroke.gesture, self._temper
         slot, place = frame_of(gesture.time) // 8, self._canvas.place(gesture.time)
-        offset = _SCATTER * floats([temper.chance.between(-1, 1, axis, slot) for axis in "xyz"])
+        offset = _SCATTER * floats(2 * temper.chance.draws("place", slot, 3) - 1)
         offset += (
             0.2 * (floats(temper.style.space.centre) - _USUAL_CENTRE) if temper.style.space else 0
         )
         offset[1] += 0.4 * temper.mood.hands_up[place]
         if stroke.variant.both:  # two hands are never quite alike
             offset[1:] += (stroke.side - 0.5) * 0.02 * temper.chance.between(-1, 1, "skew", slot)
-        turn = np.eye(3, dtype=np.float32)
-        if stroke.definition.aims and (aim := _bearing_and_elevation(gesture, stroke.side)):
-            bearing, elevation = np.radians(floats([aim[0] - _twist(aim[0]), aim[1]]))
-            turn, offset = about("Y", bearing) @ about("X", -elevation), 0 * offset
         size = self._size(gesture, stroke.definition)
-        return Manner(size, 0 * offset if stroke.definition.exact else offset, turn)
+        if stroke.definition.aims and (aim := _bearing_and_elevation(gesture, stroke.side)):
+            return Manner(
+                size, offset, (math.radians(aim[0] - _twist(aim[0])), math.radians(aim[1]))
+            )
+        return Manner(size, 0 * offset if stroke.definition.exact else offset)
 
     def _lay_body(
         self, gesture: Gesture, definition: Definition, variant: Variant, phases: Phases

@@ -42,9 +42,7 @@ def _beat_forms(staging: Staging) -> Overlay | None:
     overlay = Overlay(len(canvas), forms.CHANNELS.stop - forms.CHANNELS.start)
     overlay.values[:] = forms.form_state(forms.RELAXED)
     for beat in beats:
-        places = canvas.place(beat.time) + _FORM_FRAMES
-        inside = (places >= 0) & (places < len(canvas))
-        frames = slice(places[inside][0], places[inside][-1] + 1)
+        frames, inside = canvas.around(canvas.place(beat.time), _FORM_FRAMES)
         for side in COLUMNS[beat.hand or "right"]:
             overlay.lay(frames, side, forms.form_state(beat.form or ""), _FORM_WEIGHT[inside])
     overlay.weight[:] = _FORM_SHARE * lift

@@ -42,14 +42,13 @@ def beat_places(
     places, lifted = home.copy(), np.zeros_like(home)
     for beat in beats:
         at = canvas.place(beat.time)
-        inside = (at + _FRAMES >= 0) & (at + _FRAMES < len(canvas))
-        frames = slice(at + _FRAMES[inside][0], at + _FRAMES[inside][-1] + 1)
+        frames, inside = canvas.around(at, _FRAMES)
         shares = np.full((2, 1), _OTHER_HAND)
         shares[COLUMNS[beat.hand or "right"]] = 1
         force = min(beat.size * temper.style.usual_speed / _USUAL_SPEED, 3)
         draws = _draws(temper, "stroke", frame_of(beat.time) // 4)
         # A strong stroke always comes down; a light one may go any way.
-        draws[:, 1] += np.clip(force - 1.5, 0, 1) * (-0.6 - draws[:, 1])
+        draws[:, 1] += min(max(force - 1.5, 0), 1) * (-0.6 - draws[:, 1])
         away = spread[at] * _STROKE_SHARE * min(force, 1.8) ** 0.6 * draws
         places[frames] += _STAY[inside, None, None] * shares * (home[at] + away - places[frames])
         lifted[frames] += (
@@ -64,6 +63,5 @@ def beat_places(
 
 def _draws(temper: Temper, name: str, slot: int) -> np.ndarray:
     """(2, 3) with a deviation of 1, and no far outliers."""
-    draws = [temper.chance.between(-1.73, 1.73, f"{name} {n}", slot) for n in range(9)]
-    shared, *own = np.reshape(draws, (3, 3))
-    return _IN_STEP * shared + np.sqrt(1 - _IN_STEP**2) * np.array(own)
+    draws = 3**0.5 * (2 * temper.chance.draws(name, slot, 9).reshape(3, 3) - 1)
+    return _IN_STEP * draws[0] + (1 - _IN_STEP**2) ** 0.5 * draws[1:]

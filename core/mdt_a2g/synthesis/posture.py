@@ -1,13 +1,12 @@
 """The trunk and head by rule: stances, emotions, and how the body goes along with the hands."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 
 from mdt_a2g.arrays import floats
-from mdt_a2g.direction.events import COLUMNS
 from mdt_a2g.direction.plan import Plan
 from mdt_a2g.direction.stances import SHIFT
 from mdt_a2g.gestures.definition import BODY_CHANNELS
@@ -46,7 +45,7 @@ class Posture:
 
 def lean(motion: Motion, posture: Posture) -> None:
     """In place."""
-    tracks = (np.resize(track, len(motion)) for track in astuple(posture))
+    tracks = (track[: len(motion)] for track in np.broadcast_arrays(*vars(posture).values()))
     weight, turn, twist, chest, chin, head_turn, tilt, right, left = tracks
     face = chin - chest / 2, head_turn - 0.75 * turn - twist, 2 * weight - tilt
     # The hip over the standing leg rises, and the shoulders slope the other way.
@@ -102,7 +101,7 @@ def posture_of_speech(staging: Staging, cues: Cues) -> Posture:
         right_shoulder=mood.shoulders + _BEAT_SHOULDER * np.roll(right, -5),
         left_shoulder=mood.shoulders + _BEAT_SHOULDER * np.roll(left, -5),
     )
-    return Posture(*(track * free for track in astuple(tracks)))
+    return Posture(*(track * free for track in vars(tracks).values()))
 
 
 def _efforts(staging: Staging) -> np.ndarray:
@@ -111,7 +110,7 @@ def _efforts(staging: Staging) -> np.ndarray:
     for beat in staging.plan.beats():
         place = staging.canvas.place(beat.time)
         force = min(beat.size * staging.temper.vigour[place], 3)
-        hands = np.isin([0, 1], COLUMNS[beat.hand or "right"])
+        hands = np.array([beat.hand != "left", beat.hand in ("left", "both")])
         add_bump(efforts, place, 4, hands * force)
     return efforts * staging.lift
 

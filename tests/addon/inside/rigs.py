@@ -91,9 +91,7 @@ class Retargeting(SceneTest):
         mannequin = self.perform(rig)
         source, target = joints(mannequin), joints(rig)
         arms, palms, slide = errors(source, target)
-        print(
-            f"arms {np.median(arms):.1f}, palms {palms.max():.1f}, feet {slide:.3f}"
-        )
+        print(f"arms {np.median(arms):.1f}, palms {palms.max():.1f}, feet {slide:.3f}")
         # Arms that are moved to clear the body differ, but must still rise and fall alike.
         self.assertLess(np.median(arms), 65 if is_stout else 5)
         for hand in ("LeftHand", "RightHand"):
