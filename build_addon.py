@@ -38,6 +38,7 @@ LIBRARIES = (
 )
 UNAVAILABLE = {("macos-x64", "onnxruntime-ep-webgpu")}
 EMBEDDED_MODEL = "mdt_a2g/embedded.a2g"
+MODEL_LICENCE = "mdt_a2g/embedded-licence.txt"
 
 
 def this_platform() -> str:
@@ -50,6 +51,15 @@ def pip(*arguments: str | Path) -> None:
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
 
 
+def model_papers(model: Path | None) -> dict[str, str]:
+    """By their names in the zip. Another model does not come under our model's licence."""
+    if model is None:
+        papers = {"model.txt": f"core/{MODEL_LICENCE}", "model-card.md": "docs/model-card.md"}
+        return {name: (ROOT / path).read_text("utf-8") for name, path in papers.items()}
+    about = json.loads(zipfile.Path(model, "manifest.json").read_bytes())
+    return {"model.txt": "{name}\nLicence: {licence}\nMade from: {credits}\n".format_map(about)}
+
+
 def core_wheel(folder: Path, version: str, model: Path | None) -> Path:
     """Built from a copy of the source, so that another model can take the embedded one's place."""
     source = folder / "source"
@@ -58,6 +68,7 @@ def core_wheel(folder: Path, version: str, model: Path | None) -> Path:
         shutil.copy(ROOT / name, source)
     if model:
         shutil.copy(model, source / "core" / EMBEDDED_MODEL)
+        (source / "core" / MODEL_LICENCE).write_text(model_papers(model)["model.txt"], "utf-8")
     # Blender keeps an unpacked wheel of the same version, even if a reinstall brings another.
     content = b"".join(path.read_bytes() for path in sorted(source.rglob("*")) if path.is_file())
     project = source / "pyproject.toml"
@@ -91,10 +102,13 @@ def licences_in(wheel: Path) -> dict[str, bytes]:
         return {f"licences/{library}/{Path(name).name}": archive.read(name) for name in found}
 
 
-def write_zip(path: Path, version: str, target: str, wheels: list[Path]) -> None:
+def write_zip(
+    path: Path, version: str, target: str, wheels: list[Path], model: Path | None
+) -> None:
     addon = ROOT / "blender_addon"
     added = {
         "version": version,
+        "license": ["SPDX:GPL-3.0-or-later", *([] if model else ["SPDX:CC-BY-4.0"])],
         "platforms": [target],
         "wheels": [f"./wheels/{w.name}" for w in wheels],
     }
@@ -102,11 +116,9 @@ def write_zip(path: Path, version: str, target: str, wheels: list[Path]) -> None
     manifest += "".join(f"{key} = {json.dumps(value)}\n" for key, value in added.items())
     files = {source.relative_to(addon).as_posix(): source for source in sorted(addon.rglob("*.py"))}
     files |= {f"samples/{sample.name}": sample for sample in sorted((ROOT / "samples").iterdir())}
-    files |= {
-        "LICENSE": ROOT / "LICENSE",
-        "licences/model-card.md": ROOT / "docs" / "model-card.md",
-    }
+    files["LICENSE"] = ROOT / "LICENSE"
     licences = {name: text for wheel in wheels for name, text in licences_in(wheel).items()}
+    licences |= {f"licences/{name}": text.encode() for name, text in model_papers(model).items()}
 
     partial = path.with_suffix(".partial")
     with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -142,7 +154,9 @@ def main() -> None:
         core = core_wheel(Path(scratch), version, model)
         for target in PLATFORMS if arguments.platform == "all" else [arguments.platform]:
             path = arguments.output / f"mdt_a2g-{version}-{target}.zip"
-            write_zip(path, version, target, [core, *library_wheels(target, Path(scratch, target))])
+            write_zip(
+                path, version, target, [core, *library_wheels(target, Path(scratch, target))], model
+            )
             print(f"{path} ({path.stat().st_size / 1e6:.0f} MB)")
 
 

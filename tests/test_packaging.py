@@ -28,6 +28,13 @@ def test_the_zip_holds_each_library_and_its_licence(addon_zip):
     }
 
 
+def test_the_zip_holds_the_models_licence_and_credits(addon_zip):
+    with zipfile.ZipFile(addon_zip) as archive:
+        text = archive.read("licences/model.txt").decode()
+    for part in ("Attribution 4.0 International Public License", "2020 Microsoft", "ACCAD", "CMU"):
+        assert part in text
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the environment's layout differs")
 def test_pip_installs_a_command_that_needs_no_torch(root, sample, addon_zip, tmp_path):
     with zipfile.ZipFile(addon_zip) as archive:

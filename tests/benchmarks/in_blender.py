@@ -53,6 +53,7 @@ def measure():
     fresh(60)
     report("first click to keys, 60 s", lambda: click(60))
     report("click to keys again, 60 s", lambda: click(60), 7)
+    report("New Take, 60 s", lambda: bpy.ops.a2g.new_take(transcript=str(LINES / "60.TextGrid")), 5)
     report("click to reduced keys, 60 s", lambda: click(60, tolerance=0.5), 3)
     click(60)
     report(

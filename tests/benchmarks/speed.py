@@ -14,6 +14,7 @@ import numpy as np
 import soundfile
 
 import mdt_a2g
+from mdt_a2g import hearing
 from mdt_a2g.speech.audio import SAMPLE_RATE
 from mdt_a2g.text.script import Script, Word
 from mdt_a2g.text.transcript import write_textgrid
@@ -55,15 +56,17 @@ def write_lines(folder, recording, transcript):
         write_textgrid(Script(tuple(said)), seconds, folder / f"{seconds}.TextGrid")
         (folder / f"{seconds}.txt").write_text(" ".join(word.text for word in said))
     (folder / "lines").mkdir()
-    for number in range(200):
-        for suffix in (".wav", ".TextGrid"):
-            os.link(folder / f"5{suffix}", folder / "lines" / f"{number}{suffix}")
+    for number in range(200):  # each a little different, or it would be heard only once
+        samples = np.resize(speech.samples, 5 * SAMPLE_RATE + number)
+        soundfile.write(folder / "lines" / f"{number}.wav", samples, SAMPLE_RATE)
+        os.link(folder / "5.TextGrid", folder / "lines" / f"{number}.TextGrid")
 
 
 def by_stage(name, runs, *arguments, **options):
     stages = defaultdict(list)
     for _ in range(runs):
         marks = {}
+        hearing._kept.clear()  # as for a line that has never been heard
         mdt_a2g.generate(
             *arguments,
             progress=lambda stage, _, m=marks: m.setdefault(stage, time.perf_counter()),
