@@ -115,8 +115,10 @@ def curves_of(action: Action, slot: Slot | None = None) -> list[FCurve]:
     return list(holder.fcurves) if holder else []
 
 
-def new_curve(action: Action, path: str, index: int, group: str) -> FCurve:
-    holder = _curve_holder(action, None)
+def new_curve(
+    action: Action, path: str, index: int, group: str, slot: Slot | None = None
+) -> FCurve:
+    holder = _curve_holder(action, slot)
     curve = holder.fcurves.new(path, index=index)
     curve.group = holder.groups.get(group) or holder.groups.new(group)
     return curve

@@ -122,7 +122,7 @@ def push_down(armature: Object, level: int | None = None) -> None:
     vacate(data)
 
 
-def lengthen(strip: NlaStrip, span: Span) -> None:
+def lengthen(strip: NlaStrip, span: tuple[float, float]) -> None:
     """Unless the user has retimed it."""
     is_short = span[0] < strip.frame_start or strip.frame_end < span[1]
     if is_short and (offset_of(strip), strip.scale, strip.repeat) == (0, 1, 1):

@@ -63,29 +63,29 @@ def prepare(body: Body, keyed: Collection[str]) -> None:
 def deactivate(armature: Object, take: Take) -> None:
     """Move the active take into the NLA, and give the user the keys that they set in it."""
     data, is_holding = armature.animation_data, holds(armature, take)
-    own = own_keys.split_off(armature, take, with_lead_in=is_holding)
+    if not is_holding:
+        own_keys.sink_poses(armature, take)
+    own = own_keys.split_off(armature, take)
     strip = takes.place_of(armature, take)[1]
-    leads_in = bool(own and own.shares_curves and is_holding)
     nla.vacate(data)
     if own:
         compat.assign(data, own.action)
-        if own.shares_curves and not is_holding:
-            data.action_extrapolation = "NOTHING"
     first, last = takes.span_of(take)
     if strip:  # the user may have moved its keys
         nla.set_span(strip, min(first, strip.action_frame_start), max(last, strip.action_frame_end))
         return
     strip = add_strip(_new_track(armature, take, nla.top_level(armature)), take)
     strip.extrapolation = "HOLD" if is_holding else "NOTHING"
-    if leads_in:  # then it goes between the held pose and the take
+    if own and own.shares_curves:  # then it goes between the held pose and the take
         _freeze_holds(armature)
         nla.push_down(armature, nla.top_level(armature) - 1)
 
 
 def return_stray_keys(armature: Object, take: Take) -> None:
     """An active action reaches as far as its keys, so one far key would spread the whole take."""
-    if take.outline != (outline := takes.outline(take.action)):
-        take.outline = outline
+    if take.outline != takes.outline(take.action):
+        own_keys.sink_poses(armature, take)
+        take.outline = takes.outline(take.action)
         if own_keys.has_any(take):
             deactivate(armature, take)
 
@@ -235,7 +235,7 @@ def withdraw(armature: Object, take: Take, keep: NlaTrack | None = None) -> None
     """Stop playing a take that is not active. Strips that the user has made of it play on."""
     track, strip = takes.place_of(armature, take)
     if strip:
-        if own := own_keys.split_off(armature, take, with_lead_in=True):  # set in tweak mode
+        if own := own_keys.split_off(armature, take):  # set in tweak mode
             above = nla.new_track(armature, own.action.name, nla.level_of(armature, track) - 1)
             copy = nla.add_strip(
                 above, own.action, strip.action_frame_start, strip.action_frame_end

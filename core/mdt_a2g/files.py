@@ -18,21 +18,14 @@ _DOCUMENTS = {
     b"{\\rtf": "a rich text document",
     b"%PDF": "a PDF",
 }
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-_ENCODINGS += [
-    "cp1250",
-    "cp1253",
-    "cp1254",
-    "cp1255",
-    "cp1256",
-    "cp932",
-    "gb18030",
-    "cp949",
-    "cp950",
+UNICODE = ["utf_8", "utf_16", "utf_32"]  # for JSON and TOML, which rule out the others
+_CODE_PAGES = [
+    f"cp{number}" for number in (1252, 1251, 1250, 1253, 1254, 1255, 1256, 932, 949, 950)
 ]
+_ENCODINGS = [*UNICODE, "ascii", "utf_16_le", "utf_16_be", "gb18030", *_CODE_PAGES]
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, encodings: list[str] = _ENCODINGS) -> str:
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_TEXT_BYTES + 1)
@@ -43,9 +36,9 @@ def read_text(path: PathLike) -> str:
     for signature, kind in _DOCUMENTS.items():
         if content.startswith(signature):
             raise InputError(f"{path} is {kind}; save it as plain text")
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings).best()
     if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(f"{path} is not a text file")
+        raise InputError(f"{path} is not a text file; save it as plain text in UTF-8")
     if not text.strip():
         raise InputError(f"{path} is empty")
     return text

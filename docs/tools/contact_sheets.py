@@ -16,7 +16,8 @@ def render_sheet(
     armature: Any, frames: Sequence[int], degrees: float, path: Path, pixels: int = 240
 ) -> None:
     """One cell for each frame, seen from `degrees` round from the front."""
-    scene, stage = bpy.context.scene, _stage(len(frames), pixels)
+    scene: Any = bpy.context.scene
+    stage = _stage(len(frames), pixels)
     meshes = [o for o in scene.objects if o.type == "MESH" and o.find_armature() == armature]
     to_cell = Matrix.Rotation(math.radians(degrees), 4, "Z") @ _framing(armature, meshes)
     for column, frame in enumerate(frames):
@@ -39,7 +40,7 @@ def _framing(armature: Any, meshes: list[Any]) -> Matrix:
     heights = [(m.matrix_world @ v.co).z for m in meshes for v in m.data.vertices]
     low, tall = min(heights), max(heights) - min(heights)
     middle = Vector((*armature.matrix_world.translation.xy, low + 0.76 * tall))
-    return Matrix.Scale(1 / (0.72 * tall), 4) @ Matrix.Translation(-middle)
+    return Matrix.Scale(1 / (0.72 * tall), 4) @ Matrix.Translation((-middle)[:])
 
 
 def _stage(columns: int, pixels: int) -> Any:

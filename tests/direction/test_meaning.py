@@ -71,6 +71,12 @@ def test_a_short_line_reads_at_a_glance(gestures_in, line, name):
         ("Prices did not rise.", "rise"), ("Yes or no?", "nod"), ("Not a good job.", "thumbs-up"),
         ("As long as it works.", "long"), ("At the bus stop.", "stop"), ("Not at all.", "all"),
         ("There is no way out.", "refuse"), ("They never came together.", "together"),
+        ("I don't think that it was very big.", "big"), ("It was not, in fact, huge.", "big"),
+        ("Do not, ever, come here.", "beckon"), ("Prices failed to rise.", "rise"),
+        ("It was less big.", "big"), ("It was a little too big.", "tiny"), ("Not so big.", "big"),
+        ("Quite a few.", "tiny"), ("I lost a good job.", "thumbs-up"), ("No kidding!", "shake"),
+        ("My father passed away.", "dismiss"), ("There is a heat wave.", "wave"),
+        ("It costs 2 million.", "two"), ("Close the door.", "small"), ("Hold on tight!", "stop"),
     ],
 )  # fmt: skip
 def test_a_gesture_never_contradicts_its_sentence(gestures_in, line, wrong):
@@ -79,6 +85,8 @@ def test_a_gesture_never_contradicts_its_sentence(gestures_in, line, wrong):
 
 def test_a_denial_ends_with_its_clause(gestures_in):
     assert names(gestures_in, "It was not big, it was tiny.") == ["tiny"]
+    assert names(gestures_in, "It was not big but very tiny.") == ["tiny"]
+    assert names(gestures_in, "Why not? Huge!") == ["big"]
 
 
 def test_a_wordy_talk_is_not_mimed_word_by_word(gestures_in):
@@ -115,12 +123,14 @@ def test_users_add_words_in_any_language(gestures_in, tmp_path):
         ("[Thumbs Up left 0,8]", ("thumbs-up", "left", 0.8, None)),
         ("[point left Door 2]", ("point", "left", 1, "Door 2")),
         ("[points at the door 1.2]", ("point", "right", 1.2, "Door")),
+        ("[point Door (1)]", ("point", "left", 1, "Door (1)")),
         ("[point left]", ("point", "left", 1, "left")),
         ("[point up right]", ("point", "right", 1, "up")),
     ],
 )
 def test_a_tag_takes_a_hand_a_size_and_a_target_in_any_order(gestures_in, tag, expected):
     targets = {"Door": [Sighting(0, (-2, 0, 1))], "Door 2": [Sighting(0, (2, 0, 1))]}
+    targets["Door (1)"] = targets["Door 2"]
     (gesture,), _ = gestures_in(f"Well {tag} then.", targets=targets)
     assert (gesture.name, gesture.hand, gesture.size, gesture.target) == expected
 
@@ -129,6 +139,7 @@ def test_a_tag_takes_a_hand_a_size_and_a_target_in_any_order(gestures_in, tag, e
     ("tag", "notice"),
     [
         ("[shrugg]", r"\[shrugg\] is not known.* are shrug"),
+        ("".join(f"[odd{n}] " for n in range(11)), r"from \[odd8\] on .* 3 in all"),
         ("[angrey]", "are angry"),
         ("[point lefft]", "no 'lefft'; the nearest names are left"),
         ("[wave Door]", "wave takes a hand and a size"),

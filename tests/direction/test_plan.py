@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 import mdt_a2g
-from mdt_a2g import InputError, Plan, Sampler, Speech, Transcript, generate
+from mdt_a2g import InputError, Notice, Plan, Sampler, Speech, Transcript, generate
 from mdt_a2g.direction.events import Gesture
 from mdt_a2g.motion.skeleton import both
 
@@ -101,6 +101,11 @@ def test_a_damaged_file_is_named(text, cause):
 def test_a_plan_edited_in_python_is_checked_too(speech, plan):
     with pytest.raises(InputError, match="gesture 1"):
         generate(speech, plan=replace(plan, gestures=[Gesture("beat", float("nan"))]))
+
+
+def test_an_event_after_the_line_gets_a_notice(speech):
+    with pytest.warns(Notice, match=r"gesture 1 \('beat' at 40.0 s\) comes after the line"):
+        generate(speech, plan=Plan(gestures=[Gesture("beat", 40)]))
 
 
 def test_a_plan_of_another_recording_is_refused(speech, plan):

@@ -73,6 +73,11 @@ def test_size_style_energy_emotion_and_seed_shape_a_gesture():
     assert np.ptp([width(seed=seed) for seed in range(4)]) > 0.02
 
 
+@pytest.mark.parametrize("name", ["big", "cheer", "up", "high"])
+def test_an_outsize_gesture_stays_smooth(name):
+    assert jerks(perform(Gesture(name, 1.3, size=3))).max() < 450
+
+
 def test_the_timing_is_a_speakers():
     """People set off 0.4 to 0.9 s before the word, and are done about 1.5 s later."""
     motion = perform(Gesture("two", 1.6, hand="right"))

@@ -17,7 +17,9 @@ from mdt_a2g.text.script import Word
 from mdt_a2g.text.vocabulary import OPENERS, UNSTRESSED
 
 _CLAUSE_GAP = 0.25  # seconds of silence that part clauses where there is no punctuation
-_NEGATION_REACH = 4  # words
+_NEGATION_REACH = 8  # words
+_LONGEST_ASIDE = 3  # words, as in "not, in fact, huge"
+_NEW_THOUGHT = frozenset(["and", "but", "because", "until", "when", "then", "if"])
 _ANY = "_"
 
 
@@ -110,11 +112,18 @@ class Lexicon:
 
     def mentions(self, words: Sequence[Word]) -> Iterator[Mention]:
         is_english = _seems_english(words)
+        denial: list[str] = []  # one that still waits for what it denies
         for first, stop in _clauses(words):
             clause = [word.text for word in words[first:stop]]
             for place, pattern in self._matches(clause, is_english):
-                if not self._is_denied(clause, place - pattern.stroke, pattern):
+                if not self._is_denied(denial + clause[: place - pattern.stroke], pattern):
                     yield Mention(first + place, pattern.tag, pattern.urge, pattern.is_own)
+            is_aside = len(denial) == 1 and len(clause) <= _LONGEST_ASIDE
+            denial = (
+                denial + clause if is_aside else [word for word in clause[-1:] if _breaks_off(word)]
+            )
+            if words[stop - 1].ending not in ("", "comma"):
+                denial = []
 
     def _matches(self, clause: list[str], is_english: bool) -> list[tuple[int, Pattern]]:
         """A longer phrase speaks for all its words."""
@@ -134,11 +143,15 @@ class Lexicon:
                 spoken_for |= {place} if pattern.urge == Urge.ALWAYS else {*fixed}
         return sorted((p, pattern) for p, pattern in chosen.items() if pattern.urge)
 
-    def _is_denied(self, clause: list[str], first: int, pattern: Pattern) -> bool:
-        before = clause[max(first - _NEGATION_REACH, 0) : first]
-        phrases = [*before, *map(" ".join, pairwise(before))]
-        is_negated = any(p in self._negations or p.endswith("n't") for p in phrases)
-        return is_negated and pattern.tag.split()[0] not in self._undeniable
+    def _is_denied(self, before: list[str], pattern: Pattern) -> bool:
+        if pattern.tag.split()[0] in self._undeniable:
+            return False
+        for earlier, word in reversed([*pairwise(["", *before[-_NEGATION_REACH:]])]):
+            if word.endswith("n't") or {word, f"{earlier} {word}"} & self._negations:
+                return True
+            if word in _NEW_THOUGHT:
+                break
+        return False
 
 
 lexicon_of = lru_cache(maxsize=4)(Lexicon)
@@ -149,6 +162,10 @@ def _patterns(file: _File, is_own: bool) -> Iterable[Pattern]:
         table = getattr(file, urge.name.lower()) if urge else {"": file.never}
         for tag, phrases in table.items():
             yield from (Pattern.read(phrase, tag, urge, is_own) for phrase in phrases)
+
+
+def _breaks_off(last_word: str) -> bool:
+    return last_word == "not" or last_word.endswith("n't")
 
 
 def _seems_english(words: Sequence[Word]) -> bool:

@@ -17,7 +17,7 @@ from mdt_a2g.direction.events import (
     Step,
 )
 from mdt_a2g.errors import InputError
-from mdt_a2g.files import PathLike, atomic_output, read_text
+from mdt_a2g.files import UNICODE, PathLike, atomic_output, read_text
 from mdt_a2g.options import Options
 
 FORMAT = 1
@@ -37,7 +37,7 @@ class Plan(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        return cls.from_json(read_text(path), str(path))
+        return cls.from_json(read_text(path, UNICODE), str(path))
 
     @classmethod
     def from_json(cls, text: str, name: str = "The plan") -> Self:
@@ -81,6 +81,15 @@ class Plan(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         """In order of time."""
         found = (gesture for gesture in self.gestures if gesture.name == BEAT and gesture.size)
         return sorted(found, key=_beginning)
+
+    def described_after(self, time: float) -> list[str]:
+        """The events that begin later."""
+        return [
+            describe(kind, number, event)
+            for key, kind in _EVENT_KINDS.items()
+            for number, event in enumerate(getattr(self, key), 1)
+            if _beginning(event) > time
+        ]
 
     def patched(self, other: Self, start: float, end: float) -> Self:
         """With the events that `other` begins between these seconds in place of its own."""

@@ -38,12 +38,15 @@ def tagged_gestures(
             yield direction.time, tag
         elif direction.name not in emotions:
             unknown.append(direction.name)
-    for written in list(dict.fromkeys(unknown))[:_MOST_REPORTED]:
+    unknown = list(dict.fromkeys(unknown))
+    for written in unknown[:_MOST_REPORTED]:
         if written in EMOTIONS:
             notify(f"This model cannot perform [{written}]")
         else:
             nearest = nearest_names(written.split()[0], [*repertoire.names, *emotions])
             notify(f"[{written}] is not known, and was left out; the nearest names are {nearest}")
+    if others := unknown[_MOST_REPORTED:]:
+        notify(f"Unknown tags from [{others[0]}] on were left out too, {len(others)} in all")
 
 
 def read_tag(written: str, repertoire: Repertoire, objects: Collection[str]) -> Tag | None:

@@ -9,11 +9,12 @@ from mdt_a2g.arrays import floats
 from mdt_a2g.gestures import reaching
 from mdt_a2g.gestures.definition import BODY_CHANNELS, BodyKey, Key
 from mdt_a2g.gestures.phases import WIND_UP
-from mdt_a2g.gestures.reaching import FINGERS, PLACE, WRIST
+from mdt_a2g.gestures.reaching import FINGERS, PLACE, SHOULDER, WRIST
 from mdt_a2g.motion.rotations import unit
 
 _NEUTRAL = floats([0.17, -0.28, 0.26])  # a larger gesture goes further from here
 _NEAREST_TO_MIDLINE = 0.07
+_FULL_REACH = 0.485  # metres from the shoulder, with the elbow just bent
 _DRAWN_BACK = floats([-0.01, 0.036, -0.052])  # metres by which a hand winds up
 _COCKED = np.radians(floats([0, 14, -8]))
 _OVERSHOOT = 0.012  # metres
@@ -60,7 +61,11 @@ def _resized(places: np.ndarray, manner: Manner) -> np.ndarray:
     scaled = _NEUTRAL + (places - _NEUTRAL) * manner.size + manner.offset
     scaled[:, 0] = np.maximum(scaled[:, 0], np.minimum(places[:, 0], _NEAREST_TO_MIDLINE))
     scaled[:, 2] = np.maximum(scaled[:, 2], np.minimum(places[:, 2], _NEUTRAL[2]))
-    return scaled
+    # Asked to reach further than it can, an arm would snap straight.
+    written, wanted = (
+        np.linalg.norm(p - SHOULDER, axis=1, keepdims=True) for p in (places, scaled)
+    )
+    return SHOULDER + (scaled - SHOULDER) * np.minimum(np.maximum(written, _FULL_REACH) / wanted, 1)
 
 
 def spline(moments: Sequence[float], values: np.ndarray, times: np.ndarray) -> np.ndarray:

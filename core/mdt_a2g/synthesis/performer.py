@@ -9,7 +9,7 @@ from mdt_a2g.direction.events import BEAT, Emotion, Gesture, frame_of
 from mdt_a2g.direction.plan import Plan, describe
 from mdt_a2g.direction.repertoire import Repertoire
 from mdt_a2g.direction.targets import DIRECTIONS
-from mdt_a2g.errors import InputError, nearest_names
+from mdt_a2g.errors import InputError, nearest_names, notify
 from mdt_a2g.gestures.forms import FORMS
 from mdt_a2g.gestures.library import Library
 from mdt_a2g.motion.clip import Motion, Pins
@@ -30,6 +30,7 @@ from mdt_a2g.synthesis.staging import TRAVEL, Staging
 
 _SMOOTHING = 1.0  # frames: takes out the steps between one token and the next
 _LATEST = 30  # seconds after the speech
+_GRACE = 1  # seconds after the line, from which an event may still reach into it
 
 
 def perform(
@@ -79,6 +80,8 @@ def _staged(
     _check(plan, repertoire, seconds)
     windows = Windows.of(repertoire.manifest.window)
     canvas = Canvas(frames_in(seconds), _length(plan, repertoire, seconds), windows)
+    if late := plan.described_after(canvas.line_frames / FPS + _GRACE):
+        notify(f"The plan's {late[0]} comes after the line has ended, and was left out")
     pinned = np.zeros(len(canvas), bool)
     if pins:
         if pins.frames[0] < 0 or pins.frames[-1] >= canvas.line.stop + MARGIN:

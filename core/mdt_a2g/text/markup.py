@@ -18,7 +18,7 @@ _SPEAKER = re.compile(
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"  # written with no spaces, and about a syllable each
 _LETTER = rf"[^\W_{_IDEOGRAPH}]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e]"
 _PIECES = re.compile(
-    r"[\[({<](?P<aside>[^\[\](){}<>]{0,300})[\])}>]"
+    r"(?P<aside>\[[^\[\]]{0,300}\]|[\[({<][^\[\](){}<>]{0,300}[\])}>])"
     r"|(?P<opens>\*+(?=[^\s*][^*]{0,200}(?<=\S)\*))|(?P<closes>\*+)"
     rf"|(?P<word>[{_IDEOGRAPH}]|(?:{_LETTER})+(?:(?:'|(?<=\d)[.,:](?=\d))(?:{_LETTER})+)*)"
     r"|(?P<question>\?)|(?P<exclamation>!)|(?P<sentence>[.\u3002\u0964](?![a-z])|\n\s*\n)"
@@ -48,7 +48,7 @@ def tokenise(passages: Iterable[str]) -> list[Token]:
                     tokens.append(Token(piece[0].lower(), number, emphasised, "", waiting))
                     waiting = []
                 case "aside":
-                    waiting += _directions(piece["aside"], piece[0].startswith("["))
+                    waiting += _directions(piece[0][1:-1], piece[0].startswith("["))
                 case "opens" | "closes":
                     emphasised = piece.lastgroup == "opens" and not emphasised
                 case ending if tokens and not tokens[-1].ending and tokens[-1].text not in _TITLES:

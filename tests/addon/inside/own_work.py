@@ -133,6 +133,40 @@ class UsersAnimation(WithALine):
         self.rig.keyframe_insert("location", frame=900)
         self.assert_same(before, OUTSIDE)
 
+    def test_poses_keyed_around_a_take_join_the_users_action_and_hide_nothing(self):
+        for frame, angle in ((1, 1), (60, -0.5), (320, 1)):
+            key_pose(self.rig, frame, LeftArm=angle)
+        bpy.ops.a2g.generate()
+        frames = [1, 60, *LINE, 320]
+        before = world_poses(self.rig, frames)
+        for frame in (220, 30, 400):
+            key_pose(self.rig, frame, LeftArm=0.3)
+            bpy.context.scene.frame_set(1)
+        self.assert_same(before, frames)
+        keyed = world_poses(self.rig, [30, 220, 400, 450], ARM)["LeftArm"]
+        self.assertLess(np.ptp(keyed, axis=0).max(), 1e-4)
+
+    def test_a_path_keyed_together_with_a_pose_is_held(self):
+        key_pose(self.rig, 1, LeftArm=1.2)
+        bpy.ops.a2g.generate()
+        key_pose(self.rig, 50, Head=0.4)
+        for frame, self.rig.location.x in ((50, 1), (80, 3)):
+            self.rig.keyframe_insert("location", frame=frame)
+            bpy.context.scene.frame_set(frame)
+        for frame, x in ((1, 1), (120, 3), (300, 3)):
+            bpy.context.scene.frame_set(frame)
+            self.assertEqual(self.rig.location.x, x)
+
+    def test_a_property_keyed_on_a_takes_bone_outlives_the_take(self):
+        bpy.ops.a2g.generate()
+        hand = self.rig.pose.bones["RightHand"]
+        for frame, hand["grip"] in ((120, 0.0), (150, 1.0)):
+            hand.keyframe_insert('["grip"]', frame=frame)
+        bpy.ops.a2g.new_take()
+        for frame, grip in ((50, 0), (160, 1), (120, 0)):
+            bpy.context.scene.frame_set(frame)
+            self.assertEqual(hand["grip"], grip)
+
     def add_head_layer(self):
         key_pose(self.rig, 1, Head=0.8)
         return push_down(self.rig, "Layer", "COMBINE")
