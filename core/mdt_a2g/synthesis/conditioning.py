@@ -20,6 +20,8 @@ from mdt_a2g.text.script import Word
 from mdt_a2g.text.vectors import text_features
 
 _ROOM_TONE = 1e-4
+# People let their arms hang in different ways, and noise would make one figure try them in turn.
+_HANGING_FREEDOM = 0.45
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Conditions:
     track: np.ndarray  # (T, channels) for each place on the canvas, not yet normalised
     emotion: np.ndarray  # (T,) places among the emotions that the network has learned
     posture: Posture  # to be added by rule
+    freedom: np.ndarray  # (T, 2) the share of the sampler's noise that each arm gets
 
 
 class Conditioner(Protocol):
@@ -42,7 +45,9 @@ def _by_cues(staging: Staging, speech: Speech | None, model: Model) -> Condition
     cues = cues_for(staging)
     track = cues.track(model.manifest.gestures, model.manifest.takes_places)
     posture = posture_of_gestures(staging) + posture_of_speech(staging, cues)
-    return Conditions(track, np.zeros(len(track), int), posture)
+    in_use = np.maximum(staging.lift, staging.gesturing.hands.weight)
+    freedom = _HANGING_FREEDOM + (1 - _HANGING_FREEDOM) * in_use
+    return Conditions(track, np.zeros(len(track), int), posture, freedom)
 
 
 def _by_speech(staging: Staging, speech: Speech | None, model: Model) -> Conditions:
@@ -70,4 +75,5 @@ def _by_speech(staging: Staging, speech: Speech | None, model: Model) -> Conditi
         np.hstack([audio, text]),
         emotion_track(plan.emotions, plan.options.emotion, model.manifest, canvas.frames),
         posture_of_gestures(staging),
+        np.ones((len(canvas), 2)),
     )

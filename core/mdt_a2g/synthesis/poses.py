@@ -18,6 +18,10 @@ from mdt_a2g.sampling.windows import Windowed, Windows
 from mdt_a2g.synthesis.conditioning import Conditions
 
 _DAMPED = skeleton.FINGERS + skeleton.SPINE + skeleton.HEAD
+_ARMS = [
+    [skeleton.INDEX[side + name] for name in ("Shoulder", "Arm", "ForeArm", "Hand")]
+    for side in skeleton.SIDES
+]
 
 
 def sample_poses(
@@ -71,11 +75,14 @@ def sample_poses(
     )
     if pins:
         denoise = Pinned(denoise, pins.frames, (manifest.pose.encode(pins.poses) - mean) / std)
-    draws = count()
+    draws, freedom = count(), conditions.freedom
+    arms = [manifest.pose.channels_of(joints) for joints in _ARMS]
 
     def noise(shape: tuple[int, ...]) -> np.ndarray:
         drawn = Chance(options.seed).noise(f"pose {next(draws)}", shape)
-        drawn *= sampler.temperature
+        drawn *= floats(sampler.temperature * freedom.max(1, keepdims=True))
+        for channels, share in zip(arms, freedom.T / freedom.max(1), strict=True):
+            drawn[:, channels] *= share[:, None]
         return drawn
 
     vectors = sample(denoise, updates, (len(track), width), noise)
