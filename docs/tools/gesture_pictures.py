@@ -34,7 +34,8 @@ each are in [`words.toml`](../core/mdt_a2g/gestures/library/words.toml).
 def performances(armature: Any, names: list[str], count: int) -> Iterator[tuple[str, list[int]]]:
     """Keys each gesture alone on the character, and yields the frames that show it best."""
     operators: Any = bpy.ops
-    scene, library = bpy.context.scene, load_library()
+    scene: Any = bpy.context.scene
+    library = load_library()
     scene.render.fps = 30
     folder = Path(bpy.app.tempdir)
     with wave.open(str(folder / "hum.wav"), "w") as hum:  # no voice, and so no beats
