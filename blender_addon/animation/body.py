@@ -1,16 +1,22 @@
 """A character's body, as far as its animation is concerned."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from bpy.types import Object
 
+from mdt_a2g.motion.rotations import angle_between
 from mdt_a2g.rigs import roles
 from mdt_a2g.rigs.anatomy import Anatomy
 from mdt_a2g.rigs.controls import Controls
 
-from . import channels, held_pose, takes
+from . import channels, held_pose, layers, takes
 from .layers import Layer
+
+_OFF_THE_SPOT = 0.25  # metres
+_BENT_LEG = np.radians(50)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,18 @@ class Body:
                 )
                 (bind_poses if is_bind else work).append(layer)
         return bind_poses, work
+
+    def walks_or_sits(self, frames: Iterable[int]) -> bool:
+        """Whether the user's animation has it far from standing on its spot at any of these."""
+        legs, work = Controls(self.anatomy, ("legs",)).keyed, self.users_layers()[1]
+        return any(
+            np.linalg.norm(pose.location) > _OFF_THE_SPOT * self.anatomy.scale
+            or angle_between(np.eye(3), pose.rotation)[0] > _BENT_LEG
+            for frame in (frames if work else ())
+            for pose in channels.as_poses(
+                self.armature, legs, layers.values_at(work, frame)
+            ).values()
+        )
 
     def ground_level(self) -> int:
         """Above which an idle goes: over any bind pose, and beneath all else."""

@@ -33,6 +33,11 @@ class NewTakes:
         """Each line gets the next seed. `others` are the lines that this job gives to others."""
         baker = Baker.of(armature, choices.body, choices.tolerance)  # refuses a bad rig at once
         layers.check_visible(armature)
+        ends = [end for line in lines for end in line.span]
+        if choices.body == "WHOLE" and baker.body.walks_or_sits(ends):
+            notify(f"Your animation walks or seats {armature.name!r}, so it keeps the legs")
+            choices = replace(choices, body="UPPER")
+            baker = Baker.of(armature, choices.body, choices.tolerance)
         self._character, self.model = armature.session_uid, choices.model
         self._choices = replace(choices, placement="NLA") if len(lines) > 1 else choices
         self._lines = []

@@ -103,7 +103,7 @@ def measure():
 
     fresh(3600)
     report("click to keys, an hour", lambda: click(3600))
-    status = Path(f"/proc/{addon('session').worker().start().pid}/status").read_text()
+    status = Path(f"/proc/{addon('jobs.session').worker().start().pid}/status").read_text()
     peak = int(status.split("VmHWM:")[1].split()[0]) / 1e6
     print(f"Blender, the worker's peak memory: {peak:.2f} GB")
 

@@ -167,6 +167,20 @@ class UsersAnimation(WithALine):
             bpy.context.scene.frame_set(frame)
             self.assertEqual(hand["grip"], grip)
 
+    def test_a_walk_goes_on_through_the_line(self):
+        hips = self.rig.pose.bones["Hips"]
+        for frame, hips.location.x in ((1, 0), (300, 3)):
+            hips.keyframe_insert("location", frame=frame)
+        before = world_poses(self.rig, LINE, ["Hips", "LeftFoot"])
+        self.assert_generating_leaves_the_outside()
+        self.assert_same(before, LINE)
+
+    def test_a_seated_figure_stays_seated(self):
+        key_pose(self.rig, 1, LeftUpLeg=1.4, RightUpLeg=1.4)
+        before = world_poses(self.rig, LINE, ["LeftFoot", "RightFoot"])
+        self.assert_generating_leaves_the_outside()
+        self.assert_same(before, LINE)
+
     def add_head_layer(self):
         key_pose(self.rig, 1, Head=0.8)
         return push_down(self.rig, "Layer", "COMBINE")
