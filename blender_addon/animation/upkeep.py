@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import bpy
 from bpy.types import Depsgraph, Object, Scene
 
+from .. import compat
 from ..scene.character import FORMAT, character_of, characters
 from ..scene.lines import Line, lines_by_identity
 from ..scene.settings import scene_settings
@@ -40,6 +41,8 @@ def catch_up() -> None:
 
 
 def _migrate() -> None:
+    for armature in characters():
+        compat.drop_versioned_copy(armature, "a2g")
     scenes = [s for s in bpy.data.scenes if not s.library and scene_settings(s).transcripts]
     armatures = [thing for thing in characters() if character_of(thing).format < FORMAT]
     if scenes or armatures:

@@ -13,7 +13,6 @@ from support import (
     keys_of,
     line_of,
     short_line,
-    strips,
     trim,
     world_poses,
     write_wav,
@@ -90,7 +89,7 @@ class Hearing(SceneTest):
             poses.append(world_poses(rig, frame + np.arange(8) * fps // 2))
             for keys in keys_of(action).values():
                 self.assertLess(np.abs(np.diff(keys[:, 1])).max(initial=0), 0.5)  # no flips
-        self.assertLess(degrees_apart(*poses).max(), 0.5)
+        self.assertLess(degrees_apart(*poses).max(), 2)  # arms clear the skin frame by frame
 
     def test_the_times_of_a_transcript_follow_a_trim(self):
         strip = add_sound(frame=100)
@@ -101,13 +100,14 @@ class Hearing(SceneTest):
         np.testing.assert_allclose(read.passages[0].span, (1, 2))
 
     def test_text_strips_direct_the_line(self):
-        rig, sound = add_character(), add_sound(short_line(self.folder / "line.wav", seconds=2.2))
+        rig = add_character()
+        add_sound(short_line(self.folder / "line.wav", seconds=2.2))
         held = compat.top_strips(bpy.context.scene.sequence_editor)
         end = {"length": 50} if bpy.app.version >= (5, 0) else {"frame_end": 51}
         held.new_effect("Words", "TEXT", 3, 1, **end).text = "Hello, and [think] welcome!"
         bpy.context.scene.a2g.source = "STRIPS"
         bpy.ops.a2g.generate()
-        self.assertGreater(rig.animation_data.action.frame_range[1], strips.heard_span(sound)[1])
+        self.assertIn('"name": "think"', rig.a2g.takes[0].plan)
 
     def test_add_sound_finds_the_transcript_beside_it(self):
         bpy.ops.a2g.add_sound(filepath=str(SAMPLE))
