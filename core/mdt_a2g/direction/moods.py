@@ -37,7 +37,7 @@ PRESETS = {
     ),
     "angry": Mood(
         energy=1.35, tempo=1.25, holds=1.1, two_handed=0.8, chest=10, chin=5, shoulders=5,
-        hands_out=-0.02, hands_up=0.02, hands_forward=0.05,
+        hands_out=0.04, hands_up=0.07, hands_forward=0.06,
     ),
     "sad": Mood(
         energy=0.6, tempo=0.75, holds=1.4, two_handed=0.6, chest=9, chin=17, shoulders=-3,
