@@ -14,7 +14,7 @@ from ..scene.character import character_of
 from .layers import Span, active_blending, is_endless
 
 OUR_TRACKS = "Gestures: "
-_BLEND_SECONDS = 0.25
+_BLEND_SECONDS = 0.4
 
 
 def blend_frames() -> int:

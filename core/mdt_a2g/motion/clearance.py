@@ -16,6 +16,7 @@ _EASE = 4, 2.5  # frames by which a push begins early, and over which it is smoo
 _INFLUENCE = 14  # frames that those two reach
 _NEGLIGIBLE = 0.02  # of a hand's length
 _HAND_GAP = 0.22  # of a hand's length, between the bones of two hands that do not mean to touch
+_TOUCH = 1.1  # of its thickness, between those of two that do
 
 
 class Limbs(NamedTuple):
@@ -124,5 +125,6 @@ def _in_each_other(
     is_near = dot(apart, apart)[:, 0, 0] < (6 * gap + 2 * thickness) ** 2
     between = hands[is_near, 0, :, None] - hands[is_near, 1, None]
     depth = np.zeros(len(hands), np.float32)
-    depth[is_near] = max(gap, 2 * thickness) - np.sqrt(dot(between, between).min((1, 2, 3)))
-    return np.outer(depth * (1 - together), floats([0.6, 0.6])), apart
+    least = np.interp(together[is_near], [0, 1], [max(gap, 2 * thickness), _TOUCH * thickness])
+    depth[is_near] = least - np.sqrt(dot(between, between).min((1, 2, 3)))
+    return np.outer(depth, floats([0.6, 0.6])), apart

@@ -41,10 +41,10 @@ class Format1(SceneTest):
             self.reload()
 
     def test_its_takes_and_marks_follow_their_sound(self):
-        before = world_poses(self.rig, range(18, 50, 4))
+        before = world_poses(self.rig, range(21, 46, 4))
         sound_named("first").name = "renamed"
         compat.shift_strip(sound_named("renamed"), 20)
-        self.assertLess(degrees_apart(before, world_poses(self.rig, range(38, 70, 4))).max(), 0.01)
+        self.assertLess(degrees_apart(before, world_poses(self.rig, range(41, 66, 4))).max(), 0.01)
         self.assertEqual([mark.frame for mark in self.rig.a2g.marks], [50])
         bpy.ops.a2g.use_take(action="Anna first 0")
         self.assertEqual(bpy.data.actions["Anna first 0"].frame_range[:], (30, 77))

@@ -23,6 +23,7 @@ from support import (
     strips,
 )
 
+BLEND = 10  # frames
 FRAMES = np.arange(-2, 420, 7)
 BONES = ["Hips", "Spine1", "Head", "LeftArm", "RightForeArm", "LeftUpLeg", "RightHandIndex1"]
 ARMS = ["LeftArm", "RightForeArm", "RightHandIndex1"]
@@ -55,7 +56,7 @@ class Animator:
         layers = addon("animation.takes").users_layers(self.rig)
         posed = [x for x in layers if any("bones" in curve.data_path for curve in x.curves)]
         arms = np.isin(["Object", *BONES], ARMS)
-        in_lines = np.outer(within(self.take_spans(margin=-6)), arms)
+        in_lines = np.outer(within(self.take_spans(margin=-BLEND)), arms)
         return within([(layer.first, layer.last) for layer in posed])[:, None] | in_lines
 
     def take_spans(self, margin, identity=None):
@@ -72,7 +73,7 @@ class Animator:
             if not name:
                 return []
             line = line_of(compat.all_strips(bpy.context.scene)[name])
-            return self.take_spans(margin=6 * self.idle, identity=line.identity)
+            return self.take_spans(margin=BLEND * self.idle, identity=line.identity)
 
         spans = own()
         work()
