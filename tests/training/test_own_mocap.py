@@ -6,7 +6,9 @@ from mdt_a2g import InputError
 from mdt_a2g.motion.pose_vectors import PoseLayout
 from mdt_a2g.motion.rotations import about, yaw
 from mdt_a2g.motion.skeleton import FINGERS, INDEX, both
+from mdt_a2g.pipeline import idle
 from mdt_a2g.training.data.prepare import prepare
+from mdt_a2g.training.data.shaping import talking_space
 from mdt_a2g.training.data.standing import stand
 from mdt_a2g.training.own_mocap import read_takes
 from mdt_a2g.training.recipe import Data, Montage
@@ -103,3 +105,8 @@ def test_an_upper_body_does_not_stoop_without_its_tilted_pelvis(motion):
         for m in (motion, layout.decode(layout.encode(tilted)))
     ]
     np.testing.assert_allclose(*uprights, atol=1e-4)
+
+
+def test_a_style_gestures_as_low_as_a_speaker_who_seldom_raises_the_hands(motion):
+    seldom = mdt_a2g.Motion.join([idle(4 * len(motion) / 30), motion])
+    assert talking_space([seldom]).centre[1] < talking_space([motion]).centre[1] - 0.08

@@ -11,14 +11,15 @@ from tqdm import tqdm
 from mdt_a2g.errors import InputError
 from mdt_a2g.motion.clip import Motion
 from mdt_a2g.motion.skeleton import FPS
-from mdt_a2g.runtime.manifest import GestureSpace, Style
+from mdt_a2g.runtime.manifest import Style
 from mdt_a2g.synthesis.cues import cue_channels, measure_cues, measure_strokes
 from mdt_a2g.training.data import prepared
 from mdt_a2g.training.data.montage import TAKE_FRAMES, Footage, Sources, compose_take, has_fingers
 from mdt_a2g.training.data.prepared import Index, Take, process_pool
 from mdt_a2g.training.data.shaping import (
-    measure_space,
+    raised_space,
     reshaped,
+    talking_space,
     upright_stretches,
     with_easy_shoulders,
 )
@@ -27,7 +28,6 @@ from mdt_a2g.training.recipe import Data, Montage, StyleSource
 
 _TAKES_PER_JOB = 10
 _CALM_LEAN, _REACHING_LEAN = 13, 20  # degrees from upright
-_LOW_HANDS = GestureSpace((0.22, 0.1, 0.12), (0.04, 0.03, 0.04))
 
 
 def prepare_montage(
@@ -89,7 +89,7 @@ def _in_style(takes: list[Motion], style: StyleSource) -> list[Motion]:
     if style.space is None:
         return takes
     calm = _stretches(takes, _CALM_LEAN, is_calm=True)
-    if not calm or (found := measure_space(calm)) is None:
+    if not calm or (found := raised_space(calm)) is None:
         raise InputError(f"The takes {', '.join(style.takes)} have no calm gestures to reshape")
     return [reshaped(take, found, style.space) for take in calm]
 
@@ -135,5 +135,5 @@ def _described(name: str, source: StyleSource, takes: list[Motion]) -> Style:
         raise InputError(f"The hands never move in the takes of the style {name}")
     quantiles = np.quantile(speeds * source.pace, np.linspace(0.1, 0.9, 9)).round(3).tolist()
     lift = round(float(np.median(lifts)), 2)
-    space = source.space or measure_space(takes) or _LOW_HANDS
+    space = source.space or talking_space(takes)
     return Style(name, source.description, quantiles, lift, space, source.forms, source.two_handed)

@@ -48,13 +48,21 @@ def upright_stretches(take: Motion, degrees: float, is_calm: bool) -> list[Motio
     return [take[start:stop] for start, stop in runs(usable) if stop - start >= _SHORTEST]
 
 
-def measure_space(takes: list[Motion]) -> GestureSpace | None:
+def raised_space(takes: list[Motion]) -> GestureSpace | None:
     """None if the hands are never raised."""
     wrists = np.concatenate([wrist_places(take) for take in takes])
     raised = wrists[wrists[..., 1] > RAISED]
-    if len(raised) < FPS:
-        return None
-    centre, spread = (np.round(f(raised, 0).tolist(), 3).tolist() for f in (np.mean, np.std))
+    return _space_of(raised) if len(raised) >= FPS else None
+
+
+def talking_space(takes: list[Motion]) -> GestureSpace:
+    """Where the hands gesture. For someone who seldom raises them, that is low down."""
+    wrists = np.concatenate([wrist_places(take) for take in takes])
+    return _space_of(wrists[wrists[..., 1] >= min(RAISED, np.median(wrists[..., 1]))])
+
+
+def _space_of(wrists: np.ndarray) -> GestureSpace:
+    centre, spread = (np.round(f(wrists, 0).tolist(), 3).tolist() for f in (np.mean, np.std))
     return GestureSpace(tuple(centre), tuple(spread))
 
 
