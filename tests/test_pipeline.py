@@ -201,3 +201,9 @@ def test_a_listener_is_at_ease_but_alive(speech):
 def test_bad_choices_are_named(speech, options, cause):
     with pytest.raises(InputError, match=cause):
         generate(speech, **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_idle_does_not_twist_its_arms_to_and_fro(seed):
+    arms = idle(30, seed=seed).world(both("Arm"))[0]
+    assert np.degrees(angle_between(arms[0], arms)).max() < 15

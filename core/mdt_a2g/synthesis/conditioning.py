@@ -21,7 +21,7 @@ from mdt_a2g.text.vectors import text_features
 
 _ROOM_TONE = 1e-4
 # People let their arms hang in different ways, and noise would make one figure try them in turn.
-_HANGING_FREEDOM = 0.45
+_HANGING_FREEDOM = 0.3
 
 
 @dataclass(frozen=True)
