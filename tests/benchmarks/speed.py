@@ -44,7 +44,7 @@ def write_lines(folder, recording, transcript):
     """The recording, repeated to each length, with its words as timed and as plain text."""
     speech = mdt_a2g.Speech.load(recording)
     words = mdt_a2g.align(speech, transcript).words
-    for seconds in (3, 5, 60, 3600):
+    for seconds in (3, 5, 60, 600, 3600):
         soundfile.write(
             folder / f"{seconds}.wav", np.resize(speech.samples, seconds * SAMPLE_RATE), SAMPLE_RATE
         )
