@@ -93,7 +93,7 @@ def show_in_sequencer(context: Context, scene: Scene) -> None:
         context.workspace.sequencer_scene = scene
 
 
-def drop_versioned_copy(thing: Object, name: str) -> None:
+def drop_versioned_copy(thing: Any, name: str) -> None:
     """Blender 5 leaves a 4.x file's settings behind as a custom property, which uses their data."""
     if bpy.app.version >= (5, 0) and name in thing:
         del thing[name]

@@ -47,7 +47,7 @@ class Body:
 
     def walks_or_sits(self, frames: Iterable[int]) -> bool:
         """Whether the user's animation has it far from standing on its spot at any of these."""
-        legs, work = Controls(self.anatomy, ("legs",)).keyed, self.users_layers()[1]
+        legs, work = Controls(self.anatomy, ["legs"]).keyed, self.users_layers()[1]
         return any(
             np.linalg.norm(pose.location) > _OFF_THE_SPOT * self.anatomy.scale
             or angle_between(np.eye(3), pose.rotation)[0] > _BENT_LEG
