@@ -91,6 +91,11 @@ def offset_of(strip: NlaStrip) -> float:
     return strip.frame_start - strip.action_frame_start
 
 
+def is_in_time(strip: NlaStrip) -> bool:
+    """Whether it is neither moved, scaled nor repeated."""
+    return (offset_of(strip), strip.scale, strip.repeat) == (0, 1, 1)
+
+
 def scene_reach() -> Span:
     """The frames of the scene, and of all its sounds."""
     scene = bpy.context.scene
@@ -125,7 +130,7 @@ def push_down(armature: Object, level: int | None = None) -> None:
 def lengthen(strip: NlaStrip, span: tuple[float, float]) -> None:
     """Unless the user has retimed it."""
     is_short = span[0] < strip.frame_start or strip.frame_end < span[1]
-    if is_short and (offset_of(strip), strip.scale, strip.repeat) == (0, 1, 1):
+    if is_short and is_in_time(strip):
         set_span(strip, min(span[0], strip.frame_start), max(span[1], strip.frame_end))
 
 

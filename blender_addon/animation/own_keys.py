@@ -43,8 +43,10 @@ def sink_poses(armature: Object, take: Take) -> None:
 
     On top they would hide both that and every take between them.
     """
+    if not (stray := _outside_keys(take.action)):
+        return
     posing = _posing_curves(take.action)
-    outside = {n: flags for n, flags in _outside_keys(take.action).items() if n in posing}
+    outside = {place: flags for place, flags in stray.items() if place in posing}
     if not outside:
         return
     paths = {curve.data_path for curve in compat.curves_of(take.action)}
@@ -68,7 +70,7 @@ def _takes_keys(armature: Object, layer: Layer) -> bool:
     return bool(
         strip
         and list(tracks_of(armature)[layer.level].strips) == [strip]
-        and (nla.offset_of(strip), strip.scale, strip.repeat) == (0, 1, 1)
+        and nla.is_in_time(strip)
         and not (strip.use_reverse or action.library or action.asset_data)
         and action.users - action.use_fake_user == 1
     )
