@@ -44,16 +44,17 @@ class Idling:
         gaps = idle.gaps(body)
         loop = Loop.of(armature, usual, Company())
         self._loop = loop if gaps and _lacks_rest(baker, loop) else None
+        overheard = _overheard(armature, dialogue)
         heard = [
             line
-            for line in _overheard(armature, dialogue)
+            for line in overheard
             if any(first <= line.span[0] and line.span[1] <= last for first, last in gaps)
         ]
         # One that holds a pose of the user's gets no rest, but listens to those it is cast with.
         free = body.free_part(choices.body) if cast_too and not gaps and body.holds_still() else ""
         self._is_posed = bool(free)
         if self._is_posed:
-            heard = [line for line in _overheard(armature, dialogue) if line.identity in cast_too]
+            heard = [line for line in overheard if line.identity in cast_too]
             usual = replace(usual, body=free)
         self._choices = usual
         self._rest: BakedLoop | None = None

@@ -10,6 +10,7 @@ from mdt_a2g.direction.casting import Company
 from mdt_a2g.direction.events import BEAT, Gesture
 from mdt_a2g.direction.plan import Plan
 from mdt_a2g.direction.repertoire import Repertoire
+from mdt_a2g.direction.scheduling import hands_of
 from mdt_a2g.direction.targets import Targets
 from mdt_a2g.faces.face import Face
 from mdt_a2g.files import PathLike
@@ -114,7 +115,7 @@ def _home(model: Model, options: Options) -> Motion:
 def _tidied(plan: Plan, seconds: float, repertoire: Repertoire) -> Plan:
     """The sound has silence on either side, in which the figure must stand square."""
     # In a scene a reticent speaker may let a line pass, but a game's clip is there to be seen.
-    if plan.phrases and not any(_moves_a_hand(gesture, repertoire) for gesture in plan.gestures):
+    if plan.phrases and all("head" in hands_of(gesture, repertoire) for gesture in plan.gestures):
         time = (plan.phrases[0].start + plan.phrases[0].end) / 2
         plan.gestures.append(Gesture(BEAT, time, hand="right", hold=_LONE_HOLD))
     end = seconds - _ROOM - _SHIFTING
@@ -122,11 +123,6 @@ def _tidied(plan: Plan, seconds: float, repertoire: Repertoire) -> Plan:
     plan.stances = [replace(stance, end=min(stance.end, end)) for stance in fitting]
     plan.steps = [step for step in plan.steps if step.start >= _ROOM and step.end < end]
     return plan
-
-
-def _moves_a_hand(gesture: Gesture, repertoire: Repertoire) -> bool:
-    variant = repertoire.variant(gesture)
-    return variant is None or bool(variant.hand)
 
 
 def _released(plan: Plan, seconds: float, repertoire: Repertoire) -> Plan:

@@ -39,7 +39,7 @@ def revised(
 ) -> Gesture:
     """A new kind or target brings its own hand, hold and variant, unless they are given too."""
     name, is_aimed_anew = changes.get("name", gesture.name), "target" in changes
-    was = gesture.instead_of or (None if gesture.locked else Planned(gesture.name, gesture.time))
+    was = _as_planned(gesture)
     if name != gesture.name or (is_aimed_anew and changes["target"] != gesture.target):
         target = changes.get("target", gesture.target if repertoire.aims(name) else None)
         # A beat's size is a speed, and would make a giant of a gesture.
@@ -61,6 +61,11 @@ def revised(
     )
 
 
+def _as_planned(gesture: Gesture) -> Planned | None:
+    """None for one that a director added."""
+    return gesture.instead_of or (None if gesture.locked else Planned(gesture.name, gesture.time))
+
+
 def _placed(gesture: Gesture, plan: Plan, repertoire: Repertoire, targets: Targets) -> Gesture:
     count = repertoire.variant_count(gesture.name)  # an own gesture may have been saved anew
     gesture = replace(gesture, variant=min(gesture.variant, count))
@@ -77,7 +82,7 @@ def exchanged(plan: Plan, old: Gesture | None, new: Gesture | None) -> Plan:
     if new:
         return replace(plan, gestures=sorted([*gestures, new], key=lambda gesture: gesture.time))
     assert old
-    was = old.instead_of or (None if old.locked else Planned(old.name, old.time))
+    was = _as_planned(old)
     return replace(plan, gestures=gestures, removed=[*plan.removed, *filter(None, [was])])
 
 

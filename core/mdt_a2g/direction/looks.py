@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from mdt_a2g.chance import Chance
 from mdt_a2g.direction.casting import Company, Share, cast
-from mdt_a2g.direction.events import Glance, Look, seconds_of
+from mdt_a2g.direction.events import Glance, Look, frame_of, seconds_of
 from mdt_a2g.direction.tags import LOOK, named_object
 from mdt_a2g.direction.targets import DIRECTIONS, Sighting, direction_to
 from mdt_a2g.errors import nearest_names, notify
@@ -36,11 +36,11 @@ _AFTERWARDS = 5  # seconds by which the last look outlasts the speech, for a lat
 
 
 def looks(share: Share, company: Company) -> list[Look]:
-    usual, tagged = [*_usual(share, company)], dict(_tagged(share, company))
+    usual, tagged = dict(_usual(share, company)), dict(_tagged(share, company))
     changes: list[tuple[float, str | None]] = []
     ordinary = chosen = None
-    for time in sorted({*dict(usual), *tagged}):
-        ordinary, chosen = dict(usual).get(time, ordinary), tagged.get(time, chosen)
+    for time in sorted({*usual, *tagged}):
+        ordinary, chosen = usual.get(time, ordinary), tagged.get(time, chosen)
         if not changes or changes[-1][1] != (chosen or ordinary):
             changes.append((time, chosen or ordinary))
     return [
@@ -97,7 +97,7 @@ def glances(clauses: Sequence[Clause], planned: Sequence[Look], chance: Chance) 
     """A speaker looks away as a thought begins, and is back well before it ends."""
     free_from = 0.0
     for start, end in _thoughts(clauses):
-        slot = round(start * FPS) // 8
+        slot = frame_of(start) // 8
         # A look that has only just begun must be seen.
         is_new = any(look.start > 0 and -1 < start - look.start < 1 for look in planned)
         if end - start < _HABITS.shortest_thought or start < free_from or is_new:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mdt_a2g.chance import Chance
+from mdt_a2g.direction.events import frame_of
 from mdt_a2g.direction.plan import Plan
 from mdt_a2g.faces.face import FEELING
 from mdt_a2g.hearing import Hearing
@@ -51,7 +52,7 @@ def _accents(plan: Plan, hearing: Hearing | None, frames: np.ndarray, chance: Ch
     lifts = [
         (frame - 2, frame + 2, min(0.4 * nod.size, 0.8))
         for nod in plan.nods
-        for frame in [round(nod.time * FPS)]
+        for frame in [frame_of(nod.time)]
         if nod.size > _SURE_STRESS * chance.between(0.5, 1, "brows", frame)
     ]
     questions = [c for c in hearing.clauses if c.ending == "question"] if hearing else []

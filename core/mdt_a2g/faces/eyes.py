@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdt_a2g.chance import Chance
+from mdt_a2g.direction.events import frame_of
 from mdt_a2g.direction.plan import Plan
-from mdt_a2g.motion.skeleton import FPS
 from mdt_a2g.signals import blur
 
 # Lids fall faster than they rise. They stay shut long enough for a frame at 24 fps to show it.
@@ -19,7 +19,7 @@ _STILL_ENDS = 5  # frames: so that an idle loops, and a held pose has its eyes o
 def blinks(plan: Plan, frames: np.ndarray, chance: Chance) -> np.ndarray:
     """(T,). A speaker saves a blink for the end of a phrase."""
     track = np.zeros(len(frames), np.float32)
-    pauses = np.array([round(phrase.end * FPS) for phrase in plan.phrases], int)
+    pauses = np.array([frame_of(phrase.end) for phrase in plan.phrases], int)
     for slot in range(frames[0] // _BLINK_SLOT, frames[-1] // _BLINK_SLOT + 1):
         low = slot * _BLINK_SLOT + _BLINK_GAP // 2
         high = (slot + 1) * _BLINK_SLOT - _BLINK_GAP // 2

@@ -8,7 +8,7 @@ from mdt_a2g.arrays import floats
 from mdt_a2g.motion.figure import OTHER_HAND, Posed, cylindrical, spherical
 from mdt_a2g.motion.goals import Goals
 from mdt_a2g.motion.limbs import reach, within_reach
-from mdt_a2g.motion.rotations import cross, dot, rotate, time_fastest, unit
+from mdt_a2g.motion.rotations import cross, dot, norm, rotate, time_fastest, unit
 from mdt_a2g.signals import blur, dilate
 
 _ROUNDS = 5  # a short arm falls short of each push, and needs another
@@ -83,7 +83,7 @@ def clear_arms(
 def _yielding(limbs: Limbs, push: np.ndarray) -> np.ndarray:
     """Where the wrists go. A straight arm swings aside, as its elbow has no play to give."""
     arm = limbs.wrist - limbs.shoulder
-    span, along = dot(arm, arm) ** 0.5, unit(arm)
+    span, along = norm(arm), unit(arm)
     straightness = dot(unit(limbs.elbow - limbs.shoulder), unit(limbs.wrist - limbs.elbow))
     play = (1.5 * (1 - straightness)).clip(0, 1)
     radial = dot(push, along)

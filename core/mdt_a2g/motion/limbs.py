@@ -8,6 +8,7 @@ from mdt_a2g.motion.rotations import (
     cross,
     dot,
     from_rotation_vectors,
+    norm,
     rotate,
     unit,
 )
@@ -38,7 +39,7 @@ def within_reach(
 ) -> np.ndarray:
     """The target, drawn in as the limb nears full stretch, where its joint would snap straight."""
     upper, lower, now, wanted = (
-        dot(span, span) ** 0.5 for span in (middle - base, end - middle, end - base, target - base)
+        norm(span) for span in (middle - base, end - middle, end - base, target - base)
     )
     easy = np.maximum(now, 0.92 * (upper + lower))
     room = 0.8 * (upper + lower - easy).clip(0) + 1e-6 * upper

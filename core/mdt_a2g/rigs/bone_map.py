@@ -150,7 +150,7 @@ def check(rig: Rig, bones: Roles) -> None:
     if twice := [bone for bone in used if used.count(bone) > 1]:
         raise InputError(f"The bone map uses {twice[0]!r} twice")
     for side in SIDES:
-        for limb in (("Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot")):
+        for limb in roles.LIMBS:
             heads = [rig.bones[bones[side + j]].head for j in limb if side + j in bones]
             if not np.linalg.norm(np.diff(heads, axis=0), axis=1).all():
                 raise InputError(

@@ -6,10 +6,8 @@ from itertools import pairwise
 from mdt_a2g.motion.skeleton import SIDES
 from mdt_a2g.rigs import sides
 from mdt_a2g.rigs.rig import Rig, length
-from mdt_a2g.rigs.roles import Roles
+from mdt_a2g.rigs.roles import LIMBS, Roles
 from mdt_a2g.rigs.words import joint_named
-
-_LIMBS = ("Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot")
 
 
 def doubts_in(rig: Rig, bones: Roles, rivals: dict[str, str]) -> dict[str, str]:
@@ -31,7 +29,7 @@ def _oddities(rig: Rig, bones: Roles) -> Iterator[tuple[str, str]]:
     if joint_named(bones["Head"]) == "Neck":
         yield "Head", "is named as a neck"
     for side in SIDES:
-        for upper, lower, end in ([side + joint for joint in limb] for limb in _LIMBS):
+        for upper, lower, end in ([side + joint for joint in limb] for limb in LIMBS):
             if end in bones and not 0.4 < span(lower, end) / span(upper, lower) < 2.5:
                 yield lower, "is far from the middle of its limb"
         hand, has_fingers = f"{side}Hand", any(role.startswith(f"{side}HandI") for role in bones)
@@ -40,7 +38,7 @@ def _oddities(rig: Rig, bones: Roles) -> Iterator[tuple[str, str]]:
             is_named = joint_named(bones[hand]) == "Hand" or joint_named(child) == "End"
             if not is_named and 0.7 < beyond / span(f"{side}ForeArm", hand) < 1.5:
                 yield hand, f"may be a forearm, with {child!r} as the hand"
-    for limb in _LIMBS:
+    for limb in LIMBS:
         for start, end in pairwise(j for j in limb if all(side + j in bones for side in SIDES)):
             right, left = (span(side + start, side + end) for side in SIDES)
             if not 0.75 < right / left < 1.33:

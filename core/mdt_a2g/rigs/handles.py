@@ -7,6 +7,8 @@ from itertools import takewhile
 import numpy as np
 
 from mdt_a2g.arrays import floats
+from mdt_a2g.motion.skeleton import SIDES
+from mdt_a2g.rigs import roles
 from mdt_a2g.rigs.anatomy import Anatomy
 from mdt_a2g.rigs.families import listed_controls
 from mdt_a2g.rigs.hierarchy import is_same_place
@@ -16,8 +18,8 @@ _BESIDE = 0.25  # metres on a figure of human size, from a control to what it ca
 # The roles that a limb's IK target and its pole go with, by the role that has the constraint.
 _LIMBS = {
     side + solved: (side + end, side + upper)
-    for side in ("Right", "Left")
-    for upper, lower, end in (("Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot"))
+    for side in SIDES
+    for upper, lower, end in roles.LIMBS
     for solved in (lower, end)
 }
 

@@ -11,6 +11,7 @@ Part = Literal["legs", "trunk", "head", "arms", "fingers"]
 Roles = dict[str, str]  # role: bone
 
 FINGERS = ("Thumb", "Index", "Middle", "Ring", "Pinky")
+LIMBS = (("Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot"))
 
 
 def sided(*names: str) -> tuple[str, ...]:
